@@ -1,0 +1,94 @@
+// Package tokens says how text becomes keys.
+//
+// The steps run in a fixed order, each only if asked for: pick a column,
+// normalize, tokenize, lower, filter, join into n-grams, and keep each key once
+// in a record. The zero Options split at Unicode white space and do no more.
+package tokens
+
+// Kind names a tokenizer. The empty Kind is Space.
+type Kind string
+
+// The kinds of token.
+const (
+	Space   Kind = "space"   // runs of anything but Unicode white space
+	Words   Kind = "words"   // UAX #29 word segments that hold a letter or a digit
+	Letters Kind = "letters" // runs of letters and marks
+	Chars   Kind = "chars"   // each code point but white space
+	Lines   Kind = "lines"   // each line, empty ones too
+)
+
+// Form names a Unicode normal form. The empty Form leaves text as it is.
+type Form string
+
+// The normal forms.
+const (
+	NFC  Form = "nfc"
+	NFKC Form = "nfkc"
+)
+
+// Record names the stretch of plain text that n-grams never cross and that
+// DocFreq counts. The empty Record is Line. Where the input has a field, the
+// record is always the JSON record or the Parquet row.
+type Record string
+
+// The kinds of record.
+const (
+	Line Record = "line"
+	File Record = "file"
+)
+
+// MaxNgram is the most tokens in one n-gram.
+const MaxNgram = 100
+
+// Options choose the keys that are counted.
+type Options struct {
+	// Kind, Delimiters and Regexp each choose a tokenizer; set at most one.
+	Kind Kind
+	// Delimiters are the ASCII bytes that, with line ends, separate tokens.
+	// They are taken literally; see ParseDelimiters for escapes.
+	Delimiters string
+	// Regexp makes a token of each non-empty match within a line, or of its
+	// first group if it has one. The syntax is that of package regexp.
+	Regexp string
+
+	// Column, from 1, keeps one white-space-separated column of each line.
+	Column int
+	// Normalize is applied to the text before it is tokenized.
+	Normalize Form
+	// Lower applies Unicode's full, language-neutral lower case to each token.
+	Lower bool
+
+	// Stopwords are dropped. They are normalized and lowered like the text.
+	Stopwords []string
+	// MinLength and MaxLength drop tokens by their length in code points.
+	// Zero is no bound.
+	MinLength, MaxLength int
+
+	// NgramMin and NgramMax make keys of every run of that many kept tokens,
+	// joined by one space. If only one is set, the other is the same.
+	NgramMin, NgramMax int
+	// Record is what n-grams stay within and DocFreq counts.
+	Record Record
+	// DocFreq counts a key at most once in a record.
+	DocFreq bool
+}
+
+// Ngrams returns the least and the most tokens in a key, defaults applied.
+func (o Options) Ngrams() (least, most int) {
+	switch {
+	case o.NgramMin == 0 && o.NgramMax == 0:
+		return 1, 1
+	case o.NgramMin == 0:
+		return o.NgramMax, o.NgramMax
+	case o.NgramMax == 0:
+		return o.NgramMin, o.NgramMin
+	}
+	return o.NgramMin, o.NgramMax
+}
+
+// NeedsUTF8 reports whether the options must understand the text, which makes
+// bytes that are not UTF-8 an error.
+func (o Options) NeedsUTF8() bool {
+	return o.Lower || o.Normalize != "" || o.Regexp != "" ||
+		o.Kind == Words || o.Kind == Letters || o.Kind == Chars
+}
