@@ -1,0 +1,6 @@
+//go:build !amd64
+
+package kernel
+
+// Available lists the kernels that this processor runs, slowest first.
+func Available() []Kernel { return []Kernel{Portable} }

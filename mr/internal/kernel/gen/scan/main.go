@@ -1,0 +1,199 @@
+// Scan generates the loops that turn text into masks and masks into offsets.
+// Their portable twins say what each computes. Every slice must be non-empty.
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+
+	"example.com/wordcount/mr/internal/kernel/gen/vec"
+)
+
+func main() {
+	rowBits := vec.Constant("rowBits", []byte{1, 2, 4, 8, 16, 32, 64, 128, 0, 0, 0, 0, 0, 0, 0, 0})
+	for _, w := range []vec.Width{vec.AVX2, vec.AVX512} {
+		classify(w, rowBits)
+		markPatterns(w)
+	}
+	edgesAVX2()
+	edgesAVX512()
+	Generate()
+}
+
+// eachMask runs body once for each mask of the argument of that name.
+func eachMask(body func(mask Mem)) {
+	masks, left := vec.Slice("masks")
+	Label("block")
+	body(Mem{Base: masks})
+	ADDQ(Imm(8), masks)
+	DECQ(left)
+	JNZ(LabelRef("block"))
+}
+
+func classify(w vec.Width, rowBits Mem) {
+	w.Func("classify", "func(masks []uint64, text *byte, rows *[16]byte) bool")
+	text := vec.Pointer("text")
+	rows, bits := w.Table(Mem{Base: vec.Pointer("rows")}), w.Table(rowBits)
+	fifteen, seen := w.Bytes(15), w.Bytes(0)
+	eachMask(func(mask Mem) {
+		Comment("The processor does not fetch ahead across a page by itself.")
+		PREFETCHT1(Mem{Base: text, Disp: 8192})
+		MOVQ(w.Block(func(offset int) []reg.GPVirtual {
+			bytes := w.Load(Mem{Base: text, Disp: offset})
+			w.Or(bytes, seen)
+			return []reg.GPVirtual{w.Test(w.Lookup(rows, bytes), w.Lookup(bits, w.HighNibbles(bytes, fifteen)))}
+		})[0], mask)
+		ADDQ(Imm(64), text)
+	})
+	signs, nonASCII := w.Signs(seen), GP8()
+	TESTQ(signs, signs)
+	SETNE(nonASCII)
+	Store(nonASCII, ReturnIndex(0))
+	VZEROUPPER()
+	RET()
+}
+
+func markPatterns(w vec.Width) {
+	w.Func("markPatterns", "func(masks []uint64, text *byte, tables *byte, twoByte uint32) uint64")
+	text, from := vec.Pointer("text"), vec.Pointer("tables")
+	var tables [6]reg.VecVirtual
+	for i := range tables {
+		tables[i] = w.Table(Mem{Base: from, Disp: 16 * i})
+	}
+	bits := Load(Param("twoByte"), GP32())
+	NOTL(bits)
+	threeByte, fifteen := w.Splat(bits), w.Bytes(15)
+	carry := GP64()
+	XORQ(carry, carry)
+	eachMask(func(mask Mem) {
+		starts := w.Block(func(offset int) []reg.GPVirtual {
+			match := func(i int) reg.VecVirtual {
+				bytes := w.Load(Mem{Base: text, Disp: offset + i})
+				return w.And(w.Lookup(tables[2*i], w.And(fifteen, bytes)), w.Lookup(tables[2*i+1], w.HighNibbles(bytes, fifteen)))
+			}
+			all := w.And(w.And(match(0), match(1)), match(2))
+			return []reg.GPVirtual{w.Test(all, all), w.Test(all, threeByte)}
+		})
+		marked := GP64()
+		MOVQ(starts[0], marked)
+		ORQ(carry, marked)
+		XORQ(carry, carry)
+		for i, start := range starts {
+			over := GP64()
+			MOVQ(start, over)
+			SHRQ(Imm(uint64(63-i)), over)
+			ORQ(over, carry)
+			SHLQ(Imm(uint64(i+1)), start)
+			ORQ(start, marked)
+		}
+		ORQ(marked, mask)
+		ADDQ(Imm(64), text)
+	})
+	Store(carry, ReturnIndex(0))
+	VZEROUPPER()
+	RET()
+}
+
+// edges writes the function around emit, which stores base plus the index of
+// each bit of changes at out, and advances out and base.
+func edges(w vec.Width, prepare func() (emit func(changes reg.GPVirtual, out reg.Register, base reg.VecVirtual))) {
+	w.Func("edges", "func(dst *uint32, masks []uint64, base uint32, prev uint64) int")
+	out, prev := vec.Pointer("dst"), Load(Param("prev"), GP64())
+	base := splat32(w, Load(Param("base"), GP32()))
+	emit := prepare()
+	eachMask(func(at Mem) {
+		mask, changes := GP64(), GP64()
+		MOVQ(at, mask)
+		LEAQ(Mem{Base: prev, Index: mask, Scale: 2}, changes)
+		XORQ(mask, changes)
+		MOVQ(mask, prev)
+		SHRQ(Imm(63), prev)
+		emit(changes, out, base)
+	})
+	SUBQ(vec.Pointer("dst"), out)
+	SHRQ(Imm(2), out)
+	Store(out, ReturnIndex(0))
+	VZEROUPPER()
+	RET()
+}
+
+func splat32(w vec.Width, from reg.Register) reg.VecVirtual {
+	v := w.New()
+	VMOVD(from, v.AsX())
+	VPBROADCASTD(v.AsX(), v)
+	return v
+}
+
+func stride(w vec.Width, n uint32) reg.VecVirtual {
+	r := GP32()
+	MOVL(U32(n), r)
+	return splat32(w, r)
+}
+
+// edgesAVX2 looks up the bit indexes of each byte of a mask.
+func edgesAVX2() {
+	indexes := make([]byte, 256*8)
+	for b := range 256 {
+		row := indexes[8*b : 8*b]
+		for bit := range byte(8) {
+			if b>>bit&1 != 0 {
+				row = append(row, bit)
+			}
+		}
+	}
+	table := vec.Constant("bitIndexes", indexes)
+	edges(vec.AVX2, func() func(reg.GPVirtual, reg.Register, reg.VecVirtual) {
+		rows, eight := GP64(), stride(vec.AVX2, 8)
+		LEAQ(table, rows)
+		return func(changes reg.GPVirtual, out reg.Register, base reg.VecVirtual) {
+			for range 8 {
+				b, offsets := GP64(), YMM()
+				MOVBLZX(changes.As8(), b.As32())
+				SHRQ(Imm(8), changes)
+				VPMOVZXBD(Mem{Base: rows, Index: b, Scale: 8}, offsets)
+				VPADDD(base, offsets, offsets)
+				VMOVDQU(offsets, Mem{Base: out})
+				VPADDD(eight, base, base)
+				POPCNTL(b.As32(), b.As32())
+				LEAQ(Mem{Base: out, Index: b, Scale: 4}, out)
+			}
+		}
+	})
+}
+
+// edgesAVX512 compresses the indexes of a whole mask, and widens the second
+// half only for the rare block of more than 16 tokens.
+func edgesAVX512() {
+	indexes := make([]byte, 64)
+	for i := range indexes {
+		indexes[i] = byte(i)
+	}
+	table := vec.Constant("byteIndexes", indexes)
+	edges(vec.AVX512, func() func(reg.GPVirtual, reg.Register, reg.VecVirtual) {
+		all, block := vec.AVX512.Load(table), stride(vec.AVX512, 64)
+		return func(changes reg.GPVirtual, out reg.Register, base reg.VecVirtual) {
+			k, packed := K(), ZMM()
+			KMOVQ(changes, k)
+			VPCOMPRESSB_Z(all, k, packed)
+			POPCNTQ(changes, changes)
+			for lane := range 4 {
+				if lane == 2 {
+					CMPQ(changes, Imm(32))
+					JBE(LabelRef("stored"))
+				}
+				bytes, offsets := packed.AsX(), ZMM()
+				if lane > 0 {
+					bytes = XMM()
+					VEXTRACTI32X4(Imm(uint64(lane)), packed, bytes)
+				}
+				VPMOVZXBD(bytes, offsets)
+				VPADDD(base, offsets, offsets)
+				VMOVDQU64(offsets, Mem{Base: out, Disp: 64 * lane})
+			}
+			Label("stored")
+			VPADDD(block, base, base)
+			LEAQ(Mem{Base: out, Index: changes, Scale: 4}, out)
+		}
+	})
+}

@@ -1,0 +1,69 @@
+// Package memory keeps a job within its budget, and gets memory from the
+// operating system where the Go heap will not do.
+//
+// A budget has two kinds of tenant. Buffers and decoders need what they need,
+// and their charge is fixed. The dictionary is elastic: it grows into whatever
+// they leave, and is made to spill and shrink when they want more.
+package memory
+
+import (
+	"fmt"
+	"sync"
+)
+
+// Pool is an amount of memory that one or several jobs draw on.
+type Pool struct {
+	limit int64
+
+	mu             sync.Mutex
+	fixed, elastic int64
+	budgets        map[*Budget]func() // how to shrink each job's dictionary
+}
+
+// NewPool returns a pool of limit bytes.
+func NewPool(limit int64) *Pool { return &Pool{limit: limit, budgets: map[*Budget]func(){}} }
+
+// Limit is the size of the pool.
+func (p *Pool) Limit() int64 { return p.limit }
+
+// Free is what nobody holds now.
+func (p *Pool) Free() int64 {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.limit - p.fixed - p.elastic
+}
+
+func (p *Pool) addFixed(n int64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.fixed += n
+}
+
+// makeRoom shrinks dictionaries until the pool is within its limit.
+func (p *Pool) makeRoom() {
+	p.mu.Lock()
+	var shrinkers []func()
+	for _, shrink := range p.budgets {
+		shrinkers = append(shrinkers, shrink)
+	}
+	p.mu.Unlock()
+	for _, shrink := range shrinkers {
+		if p.Free() >= 0 {
+			return
+		}
+		shrink()
+	}
+}
+
+// TooLargeError reports something that cannot fit in the budget.
+type TooLargeError struct {
+	What       string
+	Need, Room int64
+}
+
+func (e *TooLargeError) Error() string {
+	return fmt.Sprintf("%s needs %d MiB, and the budget has room for %d MiB; raise --memory by %d MiB or more",
+		e.What, mebibytes(e.Need), max(e.Room, 0)>>20, mebibytes(e.Need-e.Room))
+}
+
+func mebibytes(n int64) int64 { return (n + 1<<20 - 1) >> 20 }

@@ -1,0 +1,43 @@
+package memory
+
+import "unsafe"
+
+// HugePage is the unit in which a [Region] becomes resident.
+const HugePage = 2 << 20
+
+// Region is address space outside the Go heap, for data without pointers. The
+// collector neither scans it nor counts it, and it costs nothing until used.
+type Region struct {
+	whole []byte
+	// Bytes starts at a huge page. Only the part that Commit covers may be used.
+	Bytes []byte
+}
+
+// Reserve returns a region of size bytes, a multiple of [HugePage].
+func Reserve(size int) (*Region, error) {
+	whole, err := reserve(size + HugePage)
+	if err != nil {
+		return nil, err
+	}
+	skip := int(-uintptr(unsafe.Pointer(&whole[0])) % HugePage)
+	return &Region{whole: whole, Bytes: whole[skip : skip+size : skip+size]}, nil
+}
+
+// Commit makes Bytes[from:to] usable. It is zero at first. Huge pages make
+// random access fast, but are dear for a job that touches little.
+func (r *Region) Commit(from, to int, huge bool) error {
+	if huge {
+		preferHugePages(r.Bytes[from:to])
+	}
+	return commit(r.Bytes[from:to])
+}
+
+// Decommit gives the first n bytes back to the operating system.
+func (r *Region) Decommit(n int) {
+	if n > 0 {
+		decommit(r.Bytes[:n])
+	}
+}
+
+// Free ends the region.
+func (r *Region) Free() error { return free(r.whole) }
