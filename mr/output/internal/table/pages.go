@@ -1,0 +1,90 @@
+// Package table writes Parquet files whose first column is a key and whose others are numbers.
+//
+// The Parquet library's writer encodes on one goroutine, holds a whole row group, and
+// needs the schema first. Here any number of goroutines make finished pages (plain
+// encoding, Snappy, a checksum), and one Writer only places them. The pages of a column
+// must be adjacent within a row group, so those of the keys go straight out, and the
+// small ones of the numbers wait until the group ends. The schema is in the footer, so
+// whether the keys can be called strings is decided when all have been seen.
+// The library supplies the format's structures and their Thrift encoding.
+package table
+
+import (
+	"bytes"
+	"encoding/binary"
+	"hash/crc32"
+	"slices"
+
+	"github.com/klauspost/compress/s2"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
+
+	"example.com/wordcount/mr/output/internal/frame"
+	"example.com/wordcount/spill"
+)
+
+// maxKept is the largest scratch buffer that outlives its page.
+const maxKept = 256 << 10
+
+// A Pager makes pages for a Writer. For a batch of rows, call Keys and then Numbers for
+// each further column. The zero value is ready for one goroutine.
+//
+// A page travels as a frame tagged with its column: the number of values and the size
+// when uncompressed, as two 32-bit numbers, and then the bytes for the file.
+type Pager struct {
+	plain, packed []byte
+	header        bytes.Buffer
+	thrift        *thrift.Encoder
+}
+
+// Keys appends a page of the keys of pairs.
+func (p *Pager) Keys(dst []byte, pairs []spill.Pair) ([]byte, error) {
+	plain := p.plain[:0]
+	for i := range pairs {
+		plain = binary.LittleEndian.AppendUint32(plain, uint32(len(pairs[i].Key)))
+		plain = append(plain, pairs[i].Key...)
+	}
+	p.plain = plain
+	return p.appendPage(dst, 0, len(pairs))
+}
+
+// Numbers appends a page of a column, from 1, given the bits of its int64 or float64 values.
+func (p *Pager) Numbers(dst []byte, column int, values []uint64) ([]byte, error) {
+	plain := p.plain[:0]
+	for _, v := range values {
+		plain = binary.LittleEndian.AppendUint64(plain, v)
+	}
+	p.plain = plain
+	return p.appendPage(dst, column, len(values))
+}
+
+func (p *Pager) appendPage(dst []byte, column, values int) ([]byte, error) {
+	p.packed = s2.EncodeSnappy(slices.Grow(p.packed[:0], s2.MaxEncodedLen(len(p.plain))), p.plain)
+	if p.thrift == nil {
+		p.thrift = thrift.NewEncoder(new(thrift.CompactProtocol).NewWriter(&p.header))
+	}
+	p.header.Reset()
+	err := p.thrift.Encode(&format.PageHeader{
+		Type:                 format.DataPage,
+		UncompressedPageSize: int32(len(p.plain)),
+		CompressedPageSize:   int32(len(p.packed)),
+		CRC:                  int32(crc32.ChecksumIEEE(p.packed)),
+		DataPageHeader: thrift.New(format.DataPageHeader{
+			NumValues:               int32(values),
+			Encoding:                format.Plain,
+			DefinitionLevelEncoding: format.RLE,
+			RepetitionLevelEncoding: format.RLE,
+		}),
+	})
+	if err != nil {
+		return dst, err
+	}
+	dst, start := frame.Begin(dst, uint32(column))
+	dst = binary.LittleEndian.AppendUint32(dst, uint32(values))
+	dst = binary.LittleEndian.AppendUint32(dst, uint32(p.header.Len()+len(p.plain)))
+	dst = append(append(dst, p.header.Bytes()...), p.packed...)
+	if cap(p.plain) > maxKept {
+		p.plain, p.packed = nil, nil
+	}
+	return frame.End(dst, start), nil
+}
