@@ -1,0 +1,49 @@
+package tokenize
+
+import (
+	"unicode/utf8"
+
+	"example.com/wordcount/mr/internal/kernel"
+)
+
+func charGrammar(k kernel.Kernel) grammar {
+	return grammar{
+		cut:          cutAfter(func(rune) bool { return true }),
+		newTokenizer: func() tokenizer { return &charTokenizer{kernel: k} },
+	}
+}
+
+// A charTokenizer makes a token of each character but white space.
+type charTokenizer struct {
+	kernel              kernel.Kernel
+	spaces, wide, leads [windowLen / maskLen]uint64
+	starts              positions
+	spans               [windowLen]kernel.Span
+}
+
+// runeWidths is the width of a character, by the high half of its first byte.
+var runeWidths = [16]uint32{1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 2, 2, 3, 4}
+
+func (t *charTokenizer) Scan(piece []byte, yield func([]kernel.Span) error) error {
+	for at := 0; at < len(piece); {
+		window := wholeRunes(piece[at:], windowLen)
+		masks := masksFor(t.spaces[:], len(window))
+		t.kernel.Spaces(masks, window)
+		t.kernel.AtLeast(t.wide[:], window, utf8.RuneSelf)
+		t.kernel.AtLeast(t.leads[:], window, firstLead)
+		for i, spaces := range masks {
+			masks[i] = ^spaces &^ (t.wide[i] &^ t.leads[i])
+		}
+		masks[len(masks)-1] &= ^uint64(0) >> (len(masks)*maskLen - len(window))
+		starts := t.kernel.Positions(t.starts[:], masks, uint32(at))
+		spans := t.spans[:len(starts)]
+		for i, start := range starts {
+			spans[i] = kernel.Span{Start: start, End: start + runeWidths[piece[start]>>4]}
+		}
+		if err := yield(spans); err != nil {
+			return err
+		}
+		at += len(window)
+	}
+	return nil
+}

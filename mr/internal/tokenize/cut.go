@@ -1,0 +1,131 @@
+package tokenize
+
+import (
+	"bytes"
+	"iter"
+	"unicode/utf8"
+)
+
+const (
+	// pieceLen keeps a piece, and what the stages make of it, in the cache.
+	pieceLen = 16 << 10
+	// cutContext covers the two characters that decide a cut.
+	cutContext = 2 * utf8.UTFMax
+
+	lineEnds = "\r\n"
+)
+
+func isLineEnd(b byte) bool { return b == '\n' || b == '\r' }
+
+// A cutter finds cuts: places where text gives the same tokens apart as
+// together. The place after a line end always is one, and the zero cutter knows
+// no other.
+type cutter struct {
+	// within judges the place between two characters of a line.
+	within func(before, after rune) bool
+	// peeks says that within looks at the character after, so that the end of a
+	// text that goes on is no cut.
+	peeks bool
+}
+
+// cutAfter returns the cutter that cuts after each separator.
+func cutAfter(isSeparator func(rune) bool) cutter {
+	return cutter{within: func(before, _ rune) bool { return isSeparator(before) }}
+}
+
+// at reports whether i, which is positive, is a cut of a text that goes on.
+func (c cutter) at(text []byte, i int) bool {
+	before, size := rune(text[i-1]), 1
+	switch {
+	case before == '\n':
+		return true
+	case before == '\r':
+		return i < len(text) && text[i] != '\n'
+	case c.within == nil:
+		return false
+	case before >= utf8.RuneSelf:
+		if before, size = utf8.DecodeLastRune(text[:i]); size == 1 {
+			return false
+		}
+	}
+	if !c.peeks {
+		return c.within(before, 0)
+	}
+	after, size := utf8.DecodeRune(text[i:])
+	return (after != utf8.RuneError || size > 1) && c.within(before, after)
+}
+
+// last returns the last cut, or 0 if there is none.
+func (c cutter) last(text []byte) int {
+	if c.within == nil {
+		return bytes.LastIndexAny(bytes.TrimSuffix(text, []byte{'\r'}), lineEnds) + 1
+	}
+	i := len(text)
+	for i > 0 && !c.at(text, i) {
+		i--
+	}
+	return i
+}
+
+// next returns the first cut past from, or -1 if there is none.
+func (c cutter) next(text []byte, from int) int {
+	if c.within == nil {
+		skip := bytes.IndexAny(text[from:], lineEnds)
+		if skip < 0 {
+			return -1
+		}
+		from += skip
+	}
+	for i := from + 1; i <= len(text); i++ {
+		if c.at(text, i) {
+			return i
+		}
+	}
+	return -1
+}
+
+// pieces divides a whole text at cuts. A piece is longer than pieceLen only if
+// it has no cut inside.
+func (c cutter) pieces(text []byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for len(text) > 0 {
+			n := c.pieceEnd(text)
+			if !yield(text[:n]) {
+				return
+			}
+			text = text[n:]
+		}
+	}
+}
+
+func (c cutter) pieceEnd(text []byte) int {
+	if len(text) <= pieceLen {
+		return len(text)
+	}
+	if n := c.last(text[:pieceLen]); n > 0 {
+		return n
+	}
+	if n := c.next(text, pieceLen-cutContext); n > 0 {
+		return n
+	}
+	return len(text)
+}
+
+// trimLineEnd returns text without a final LF, CRLF or CR.
+func trimLineEnd(text []byte) []byte {
+	return bytes.TrimSuffix(bytes.TrimSuffix(text, []byte{'\n'}), []byte{'\r'})
+}
+
+// wholeRunes returns the longest prefix of at most n bytes that does not end
+// inside a character.
+func wholeRunes(text []byte, n int) []byte {
+	if len(text) <= n {
+		return text
+	}
+	for back := range min(utf8.UTFMax, n) {
+		if utf8.RuneStart(text[n-back]) {
+			return text[:n-back]
+		}
+	}
+	return text[:n]
+}

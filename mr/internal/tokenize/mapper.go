@@ -1,0 +1,290 @@
+package tokenize
+
+import (
+	"bytes"
+	"context"
+	"slices"
+
+	"example.com/wordcount/mr/internal/kernel"
+	"example.com/wordcount/mr/internal/memory"
+	"example.com/wordcount/mr/internal/split"
+	"example.com/wordcount/mr/tokens"
+)
+
+const (
+	// chunkLen is the most tokens in a chunk.
+	chunkLen = 2048
+	// slack is the spare text after a token that lets it be read with one wide load.
+	slack = 64
+)
+
+// A chunk is tokens on their way through the stages. A stage may change the
+// spans and the tags, but not the text.
+type chunk struct {
+	text  []byte
+	spans []kernel.Span
+	// tags holds a number for each token: that of its record if a stage minds
+	// records, or its amount under Counts. Otherwise it is nil.
+	tags []int64
+}
+
+// A stage works on a chunk, which is never empty, and passes it on.
+type stage func(chunk) error
+
+// A Mapper is one worker's chain of stages.
+type Mapper struct {
+	plan   *Plan
+	lender lender
+	// rehearses says that the Mapper serves Carry, and counts and reports nothing.
+	rehearses bool
+
+	column     *columnPicker
+	normalizer *normalizer
+	tokenizer  tokenizer
+	yield      func([]kernel.Span) error // m.putSpans, bound once
+	first      stage
+	ngrams     *ngramJoiner
+	seen       *keySet
+
+	batch *split.Batch
+	at    int    // where the current piece starts in the batch
+	piece []byte // what the tokenizer is scanning
+
+	record          int64 // number of the current record
+	linesAreRecords bool  // each line end starts a record
+	lines           *lineIndex
+	tags            []int64
+}
+
+// NewMapper returns a Mapper for one goroutine. What it needs beyond the plan's
+// Footprint is charged to the account. Without a sink, it only rehearses.
+func (p *Plan) NewMapper(sink Sink, account *memory.Account) *Mapper {
+	k, o := p.config.Kernel, p.config.Tokens
+	m := &Mapper{plan: p, lender: lender{account: account}, rehearses: sink == nil, tokenizer: p.grammar.newTokenizer()}
+	m.yield = m.putSpans
+
+	// The stages are linked from the last to the first.
+	var next stage
+	switch {
+	case m.rehearses:
+		next = func(chunk) error { return nil }
+	case p.config.Input.Counts:
+		next = func(c chunk) error { return sink.Add(c.text, c.spans, c.tags) }
+	default:
+		next = func(c chunk) error { return sink.Count(c.text, c.spans) }
+	}
+	if o.DocFreq && !m.rehearses {
+		m.seen = newKeySet(m)
+		next = m.seen.oncePerRecord(next)
+	}
+	if p.most > 1 {
+		m.ngrams = newNgramJoiner(m, next)
+		next = m.ngrams.put
+	}
+	next = m.limitKeys(next)
+	if o.MinLength > 0 || o.MaxLength > 0 {
+		next = newLengthFilter(k, o, next)
+	}
+	if p.stop != nil {
+		next = p.stop.filter(next)
+	}
+	if o.Lower {
+		next = newLowerer(m, next).put
+	}
+	if p.config.Input.Counts {
+		next = m.parseCounts(next)
+	}
+	m.first = next
+
+	if p.mindsRecords() {
+		m.lines, m.tags = &lineIndex{kernel: k}, make([]int64, chunkLen)
+	}
+	if p.form != nil {
+		m.normalizer = newNormalizer(m)
+	}
+	if o.Column > 0 {
+		m.column = newColumnPicker(m)
+	}
+	return m
+}
+
+// Map gives the keys of b to the sink. Errors in the text name their place.
+func (m *Mapper) Map(ctx context.Context, b *split.Batch) error {
+	defer m.endBatch()
+	if b.First || !m.plan.wholeFiles() {
+		m.record++
+	}
+	err := m.mapBatch(ctx, b)
+	if m.seen != nil && (err != nil || !m.plan.wholeFiles()) {
+		m.seen.reset()
+	}
+	return err
+}
+
+// Close gives back what the Mapper has charged.
+func (m *Mapper) Close() {
+	m.endBatch()
+	if m.seen != nil {
+		m.seen.reset()
+	}
+}
+
+// endBatch lets go of the batch, which may be oversize, and of the scratch memory.
+func (m *Mapper) endBatch() {
+	m.batch, m.piece = nil, nil
+	m.lender.repay()
+}
+
+// rehearse maps text, and returns the tokens that n-grams after it start with.
+// They are settled if no text further back could change them.
+func (m *Mapper) rehearse(ctx context.Context, prev, text []byte) (carry []byte, settled, ok bool) {
+	m.record++
+	first := m.record
+	if m.mapBatch(ctx, &split.Batch{Text: text, Carry: prev}) != nil {
+		return nil, false, false
+	}
+	carry, n := m.ngrams.save()
+	return carry, n == m.plan.most-1 || m.record != first, true
+}
+
+func (m *Mapper) mapBatch(ctx context.Context, b *split.Batch) error {
+	m.lender.ctx, m.batch, m.at = ctx, b, 0
+	if m.ngrams != nil {
+		if err := m.ngrams.load(b.Carry); err != nil {
+			return err
+		}
+	}
+	o := m.plan.config.Tokens
+	if b.Ends == nil {
+		m.linesAreRecords = m.plan.mindsRecords() && o.Record != tokens.File
+		return m.mapLines()
+	}
+	// Short records are cheaper in bulk, and seldom hold a line end.
+	inBulk := !m.plan.mindsRecords() && o.Kind != tokens.Lines ||
+		bytes.Count(b.Text, []byte{'\n'}) == len(b.Ends) && bytes.IndexByte(b.Text, '\r') < 0
+	if inBulk && m.understands(b.Text) {
+		m.linesAreRecords = m.plan.mindsRecords()
+		return m.mapText(0, len(b.Text))
+	}
+	m.linesAreRecords = false
+	return m.mapRecords()
+}
+
+// mapText maps a stretch of the batch that starts and ends at batch cuts.
+func (m *Mapper) mapText(from, to int) error {
+	cut := m.plan.pieceCut
+	if m.column != nil {
+		cut = m.column.begin()
+	}
+	m.at = from
+	// Stages read into the capacity of a piece, which must not pass the batch.
+	for piece := range cut.pieces(slices.Clip(m.batch.Text)[from:to]) {
+		err := context.Cause(m.lender.ctx)
+		switch {
+		case err != nil:
+		case m.column != nil:
+			err = m.column.put(piece)
+		default:
+			err = m.mapPiece(piece)
+		}
+		if err != nil {
+			return err
+		}
+		m.at += len(piece)
+	}
+	return nil
+}
+
+func (m *Mapper) mapPiece(piece []byte) error {
+	p := m.plan
+	if len(piece) > p.maxStretch() && !p.grammar.wholeLines && !p.config.Input.Counts {
+		// The splitter would have asked too, had a batch ended inside this piece.
+		if err := p.Overlong(piece); err != nil {
+			return m.locate(err)
+		}
+		m.passLineEnd(piece)
+		return nil
+	}
+	if m.normalizer == nil {
+		return m.tokenize(piece)
+	}
+	normal, err := m.normalizer.apply(piece)
+	if err != nil {
+		return err
+	}
+	for piece := range p.grammar.cut.pieces(normal) {
+		if err := m.tokenize(piece); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *Mapper) tokenize(piece []byte) error {
+	m.piece = piece[:min(len(piece)+slack, cap(piece))]
+	if !m.linesAreRecords {
+		return m.tokenizer.Scan(piece, m.yield)
+	}
+	lineEnds := m.lines.build(piece)
+	err := m.tokenizer.Scan(piece, m.yield)
+	m.record += lineEnds
+	return err
+}
+
+// passLineEnd ends the record, if a piece that is dropped does.
+func (m *Mapper) passLineEnd(piece []byte) {
+	if m.linesAreRecords && isLineEnd(piece[len(piece)-1]) {
+		m.record++
+	}
+}
+
+func (m *Mapper) putSpans(all []kernel.Span) error {
+	for spans := range slices.Chunk(all, chunkLen) {
+		c := chunk{text: m.piece, spans: spans}
+		if m.tags != nil {
+			c.tags = m.tags[:len(spans)]
+			if m.linesAreRecords {
+				m.lines.number(c.tags, spans, m.record)
+			} else {
+				fill(c.tags, m.record)
+			}
+		}
+		if err := m.first(c); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// passOn gives next the first n tokens of c, if there are any.
+func (c chunk) passOn(n int, next stage) error {
+	if n == 0 {
+		return nil
+	}
+	c.spans = c.spans[:n]
+	if c.tags != nil {
+		c.tags = c.tags[:n]
+	}
+	return next(c)
+}
+
+// move copies token from over token to, for a stage that closes up what it keeps.
+func (c *chunk) move(to, from int) {
+	c.spans[to] = c.spans[from]
+	if c.tags != nil {
+		c.tags[to] = c.tags[from]
+	}
+}
+
+// extent returns the span from the first token to the last.
+func (c *chunk) extent() kernel.Span {
+	return kernel.Span{Start: c.spans[0].Start, End: c.spans[len(c.spans)-1].End}
+}
+
+// one is 1 if b, and compiles to no branch.
+func one(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,174 @@
+// Package tokenize is the map step: it turns batches of text into keys.
+//
+// A batch is worked in pieces that fit the cache, each cut where no token can
+// cross. A piece goes through the stages that the options ask for:
+//
+//	text:   validate → column → normalize → tokenize
+//	tokens: lower → filter → key limit → n-gram → doc-freq → sink
+//
+// Text stages rewrite bytes. Token stages pass on chunks, which are spans into
+// a text, so a token is copied only by a stage that must change or join it.
+// Each stage knows only the next, and a combination of options is a chain.
+//
+// Tokenizers are bit-mask logic over ASCII. Other characters join that logic
+// by being overwritten, in a copy, with bytes of the same width that name their
+// class (see runeTable), and the Unicode libraries see only what that cannot
+// express.
+package tokenize
+
+import (
+	"sync"
+	"unicode"
+
+	"example.com/wordcount/mr/input"
+	"example.com/wordcount/mr/internal/kernel"
+	"example.com/wordcount/mr/internal/split"
+	"example.com/wordcount/mr/tokens"
+)
+
+// A Sink takes keys. Spans ascend by Start and may overlap; it keeps neither
+// them nor the text.
+type Sink interface {
+	// Count adds 1 to each key.
+	Count(text []byte, spans []kernel.Span) error
+	// Add adds values[i] to the key spans[i].
+	Add(text []byte, spans []kernel.Span, values []int64) error
+}
+
+// Config describes the map step of a job.
+type Config struct {
+	Tokens tokens.Options
+	Input  input.Options
+	// MaxKey is the most bytes in a key.
+	MaxKey int
+	Kernel kernel.Kernel
+	// Skip reports a line or record dropped under Input.SkipBad. It must be
+	// safe for concurrent use.
+	Skip func(error)
+	// WholeLines cuts at line ends only, for a job that reads with [EachRecord].
+	WholeLines bool
+}
+
+// A Plan is what the workers of a job share. It is safe for concurrent use, and
+// is the job's [split.Cutter].
+type Plan struct {
+	config      Config
+	least, most int // tokens in a key
+
+	grammar grammar
+	// pieceCut finds the places that no token crosses. batchCut is the same,
+	// or only line ends where something must see a whole line.
+	pieceCut, batchCut cutter
+
+	form   *normalForm // nil without Normalize
+	lowers *runeTable  // nil without Lower
+	stop   *stopSet    // nil without Stopwords
+
+	carriers sync.Pool // of *Mapper, for Carry
+}
+
+// A grammar says what a token is.
+type grammar struct {
+	cut          cutter
+	newTokenizer func() tokenizer
+	// wholeLines says that a line is searched whole, however long it is.
+	wholeLines bool
+}
+
+// A tokenizer yields the tokens of a piece in order. The spans belong to yield
+// until it returns. A piece longer than pieceLen has no cut inside.
+type tokenizer interface {
+	Scan(piece []byte, yield func([]kernel.Span) error) error
+}
+
+// NewPlan checks and compiles c.
+func NewPlan(c Config) (*Plan, error) {
+	o := c.Tokens
+	if err := o.Validate(c.Input); err != nil {
+		return nil, err
+	}
+	g, err := newGrammar(c)
+	if err != nil {
+		return nil, err
+	}
+	p := &Plan{config: c, grammar: g, pieceCut: g.cut}
+	p.least, p.most = o.Ngrams()
+	if o.Normalize != "" {
+		p.form = newNormalForm(o.Normalize)
+		p.pieceCut = p.form.before(g.cut)
+	}
+	if !p.needsWholeLines() {
+		p.batchCut = p.pieceCut
+	}
+	if o.Lower {
+		p.lowers = newLowerTable()
+	}
+	if len(o.Stopwords) > 0 {
+		p.stop = newStopSet(o.StopTokens())
+	}
+	return p, nil
+}
+
+func newGrammar(c Config) (grammar, error) {
+	k, o := c.Kernel, c.Tokens
+	switch {
+	case o.Kind == tokens.Lines || c.Input.Counts:
+		return grammar{newTokenizer: func() tokenizer { return newLineTokenizer(k) }}, nil
+	case o.Regexp != "":
+		return regexpGrammar(k, o)
+	case o.Delimiters != "":
+		return delimiterGrammar(k, o.Delimiters), nil
+	case o.Kind == tokens.Words:
+		return wordGrammar(k), nil
+	case o.Kind == tokens.Letters:
+		return runGrammar(k, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsMark(r) }), nil
+	case o.Kind == tokens.Chars:
+		return charGrammar(k), nil
+	}
+	return spaceGrammar(k), nil
+}
+
+// needsWholeLines reports whether a line must reach one worker in one batch.
+func (p *Plan) needsWholeLines() bool {
+	o := p.config.Tokens
+	return p.grammar.wholeLines || p.config.WholeLines || p.config.Input.Counts || o.Column > 0 ||
+		o.DocFreq && o.Record != tokens.File ||
+		o.NeedsUTF8() && p.config.Input.SkipBad
+}
+
+// mindsRecords reports whether a stage must know which record a token is in.
+func (p *Plan) mindsRecords() bool { return p.most > 1 || p.config.Tokens.DocFreq }
+
+// wholeFiles reports whether a record's state lasts from batch to batch.
+func (p *Plan) wholeFiles() bool {
+	return p.config.Tokens.DocFreq && p.config.Tokens.Record == tokens.File
+}
+
+// Configure tells the splitter how the input may be divided.
+func (p *Plan) Configure(c *split.Config) {
+	c.Cutter = p
+	c.WholeFiles = p.wholeFiles()
+	c.Carries = p.most > 1 && p.config.Input.Field == "" &&
+		(p.config.Tokens.Record == tokens.File || p.batchCut.within != nil)
+	c.MaxUncut = 0
+	// A line that is one token is no more than that token.
+	if !p.needsWholeLines() || p.config.Tokens.Kind == tokens.Lines && p.config.Tokens.Column == 0 {
+		c.MaxUncut = p.maxStretch() + cutContext
+	}
+}
+
+// Footprint is the most that a Mapper holds without charging its account.
+func (p *Plan) Footprint() int64 {
+	const base, stage = 64 << 10, 192 << 10
+	o := p.config.Tokens
+	total := int64(base)
+	for _, used := range []bool{
+		o.Kind != "" && o.Kind != tokens.Space || o.Regexp != "" || p.config.Input.Counts,
+		o.Kind == tokens.Words, o.Column > 0, p.form != nil, o.Lower, p.most > 1, o.DocFreq,
+	} {
+		if used {
+			total += stage
+		}
+	}
+	return total
+}

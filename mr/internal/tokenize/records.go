@@ -1,0 +1,180 @@
+package tokenize
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+	"unicode/utf8"
+
+	"example.com/wordcount/mr/internal/kernel"
+	"example.com/wordcount/mr/internal/split"
+)
+
+// This file walks the lines and records of a batch, setting bad ones aside
+// before any of their tokens is counted.
+
+// understands reports whether text is UTF-8, or need not be.
+func (m *Mapper) understands(text []byte) bool {
+	c := &m.plan.config
+	return !c.Tokens.NeedsUTF8() || c.Kernel.ValidUTF8(text)
+}
+
+// mapLines maps a batch of plain text.
+func (m *Mapper) mapLines() error {
+	text := m.batch.Text
+	if !m.plan.config.Tokens.NeedsUTF8() {
+		return m.mapText(0, len(text))
+	}
+	// Checking a piece at a time leaves it in the cache for the stages.
+	from := 0
+	for piece := range m.plan.batchCut.pieces(text) {
+		to := from + len(piece)
+		var err error
+		if m.understands(piece) {
+			err = m.mapText(from, to)
+		} else {
+			err = m.mapAroundBadLines(from, to)
+		}
+		if err != nil {
+			return err
+		}
+		from = to
+	}
+	return nil
+}
+
+func (m *Mapper) mapAroundBadLines(from, to int) error {
+	text := m.batch.Text[:to]
+	for {
+		bad := from + validPrefix(text[from:])
+		if bad == to {
+			return m.mapText(from, to)
+		}
+		if err := m.rejectBytes(bad); err != nil {
+			return err
+		}
+		if err := m.mapText(from, from+(cutter{}).last(text[from:bad+1])); err != nil {
+			return err
+		}
+		if from = (cutter{}).next(text, bad); from < 0 {
+			return nil
+		}
+	}
+}
+
+// mapRecords maps a batch of field values one by one.
+func (m *Mapper) mapRecords() error {
+	from := 0
+	for _, end := range m.batch.Ends {
+		m.record++
+		var err error
+		if record := m.batch.Text[from:end]; m.understands(record) {
+			// An empty value keeps its line end, and so is one empty line.
+			err = m.mapText(from, max(int(end), from+1))
+		} else {
+			err = m.rejectBytes(from + validPrefix(record))
+		}
+		if err != nil {
+			return err
+		}
+		from = int(end) + 1
+	}
+	return nil
+}
+
+// lineTokenizers serves EachRecord.
+var lineTokenizers = sync.Pool{New: func() any {
+	k, _ := kernel.Default() // a job has already refused a bad choice, and the fallback is sound
+	return newLineTokenizer(k)
+}}
+
+// EachRecord gives visit each line of b, or each record of a field, with the
+// place where it starts in its source.
+func EachRecord(b *split.Batch, visit func(record []byte, offset int64) error) error {
+	if b.Ends != nil {
+		from := uint32(0)
+		for i, end := range b.Ends {
+			if err := visit(b.Text[from:end:end], b.Offsets[i]); err != nil {
+				return err
+			}
+			from = end + 1
+		}
+		return nil
+	}
+	t := lineTokenizers.Get().(*lineTokenizer)
+	defer lineTokenizers.Put(t)
+	return t.Scan(b.Text, func(lines []kernel.Span) error {
+		for _, line := range lines {
+			if err := visit(b.Text[line.Start:line.End:line.End], b.Offset+int64(line.Start)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// rejectBytes skips, or returns the error for, what is not UTF-8 at that index of the batch.
+func (m *Mapper) rejectBytes(at int) error {
+	if err := m.place(at, notUTF8(m.batch.Text[at:])); !m.skip(err) {
+		return withUTF8Advice(err)
+	}
+	return nil
+}
+
+// skip reports whether bad input is dropped, and if so tells the job about it,
+// unless the Mapper only rehearses.
+func (m *Mapper) skip(err error) bool {
+	if m.rehearses {
+		return m.plan.config.Input.SkipBad
+	}
+	return m.plan.skip(err)
+}
+
+func (p *Plan) skip(err error) bool {
+	if p.config.Input.SkipBad && p.config.Skip != nil {
+		p.config.Skip(err)
+	}
+	return p.config.Input.SkipBad
+}
+
+// place adds to err the source and the offset of that index of the batch.
+func (m *Mapper) place(at int, err error) error {
+	b := m.batch
+	if b.Ends == nil {
+		return fmt.Errorf("%s: byte %d: %w", b.Source, b.Offset+int64(at), err)
+	}
+	record, _ := slices.BinarySearch(b.Ends, uint32(at))
+	return fmt.Errorf("%s: record at %d: %w", b.Source, b.Offsets[min(record, len(b.Offsets)-1)], err)
+}
+
+// locate places err at the current piece. What is too long starts a piece.
+func (m *Mapper) locate(err error) error { return m.place(m.at, err) }
+
+func validPrefix(text []byte) (n int) {
+	for n < len(text) {
+		r, size := utf8.DecodeRune(text[n:])
+		if r == utf8.RuneError && size == 1 {
+			break
+		}
+		n += size
+	}
+	return n
+}
+
+// notUTF8 describes the first bad byte of text.
+func notUTF8(text []byte) error {
+	return fmt.Errorf("invalid UTF-8 (0x%02x)", text[validPrefix(text)])
+}
+
+func withUTF8Advice(err error) error {
+	return fmt.Errorf("%w; name the input's encoding with --encoding, or drop such text with --skip-bad", err)
+}
+
+// excerpt quotes the start of text.
+func excerpt(text []byte) string {
+	head := wholeRunes(text, 24)
+	if len(head) == len(text) {
+		return fmt.Sprintf("%q", head)
+	}
+	return fmt.Sprintf("%q...", head)
+}

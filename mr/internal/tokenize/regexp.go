@@ -1,0 +1,132 @@
+package tokenize
+
+import (
+	"regexp"
+	"regexp/syntax"
+	"slices"
+	"unicode/utf8"
+
+	"example.com/wordcount/mr/internal/kernel"
+	"example.com/wordcount/mr/tokens"
+)
+
+func regexpGrammar(k kernel.Kernel, o tokens.Options) (grammar, error) {
+	tree, err := syntax.Parse(o.Regexp, syntax.Perl)
+	if err != nil {
+		return grammar{}, err
+	}
+	// A class may part a mark from its base, where normalization allows no cut.
+	if class := repeatedClass(tree); class != nil && o.Normalize == "" {
+		return runGrammar(k, func(r rune) bool {
+			i, isBound := slices.BinarySearch(class, r)
+			return !isBound && i%2 == 0
+		}), nil
+	}
+	p := new(pattern)
+	if p.first, err = regexp.Compile(o.Regexp); err != nil {
+		return grammar{}, err
+	}
+	if looksBehind(tree) {
+		if p.later, err = regexp.Compile(`(?s:.)(` + tree.String() + `)`); err != nil {
+			return grammar{}, err
+		}
+	}
+	return grammar{wholeLines: true, newTokenizer: func() tokenizer {
+		return &regexpTokenizer{pattern: p, lines: newLineTokenizer(k), spans: make([]kernel.Span, 0, chunkLen)}
+	}}, nil
+}
+
+// repeatedClass returns the ranges of the class, as pairs of bounds, if the
+// pattern matches just the runs of one class, as \w+ and [a-z']+ do.
+func repeatedClass(re *syntax.Regexp) []rune {
+	if re.Op == syntax.OpCapture {
+		re = re.Sub[0]
+	}
+	repeats := re.Op == syntax.OpPlus || re.Op == syntax.OpStar
+	if !repeats || re.Flags&syntax.NonGreedy != 0 || re.Sub[0].Op != syntax.OpCharClass {
+		return nil
+	}
+	return re.Sub[0].Rune
+}
+
+func looksBehind(re *syntax.Regexp) bool {
+	switch re.Op {
+	case syntax.OpBeginLine, syntax.OpBeginText, syntax.OpWordBoundary, syntax.OpNoWordBoundary:
+		return true
+	}
+	return slices.ContainsFunc(re.Sub, looksBehind)
+}
+
+// A pattern finds the matches of a line one at a time. FindAll would hold them
+// all, at many times the size of a long line.
+type pattern struct {
+	first *regexp.Regexp
+	// later is any character and then the pattern as a group. Searching with
+	// it from one character back lets ^ and \b see what came before. It is nil
+	// if the pattern has no use for that.
+	later *regexp.Regexp
+}
+
+// find returns the first match that starts at from or later, and its token,
+// which is empty if the group took no part.
+func (p *pattern) find(line []byte, from int) (match, token kernel.Span, ok bool) {
+	re, skipped := p.first, 0
+	if from > 0 && p.later != nil {
+		_, size := utf8.DecodeLastRune(line[:from])
+		re, skipped, from = p.later, 1, from-size
+	}
+	found := re.FindSubmatchIndex(line[from:])
+	if found == nil {
+		return match, token, false
+	}
+	group := func(i int) kernel.Span {
+		return kernel.Span{Start: uint32(from + found[2*i]), End: uint32(from + found[2*i+1])}
+	}
+	return group(skipped), group(min(skipped+1, re.NumSubexp())), true
+}
+
+type regexpTokenizer struct {
+	pattern *pattern
+	lines   *lineTokenizer
+	spans   []kernel.Span
+}
+
+func (t *regexpTokenizer) Scan(piece []byte, yield func([]kernel.Span) error) error {
+	t.spans = t.spans[:0]
+	err := t.lines.Scan(piece, func(lines []kernel.Span) error {
+		for _, line := range lines {
+			if err := t.scanLine(spanned(piece, line), line.Start, yield); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return yield(t.spans)
+}
+
+func (t *regexpTokenizer) scanLine(line []byte, base uint32, yield func([]kernel.Span) error) error {
+	for from := 0; from < len(line); {
+		match, token, ok := t.pattern.find(line, from)
+		if !ok {
+			break
+		}
+		if from = int(match.End); match.Start == match.End {
+			_, size := utf8.DecodeRune(line[from:])
+			from += size
+		}
+		if token.Start == token.End {
+			continue
+		}
+		t.spans = append(t.spans, kernel.Span{Start: base + token.Start, End: base + token.End})
+		if len(t.spans) == chunkLen {
+			if err := yield(t.spans); err != nil {
+				return err
+			}
+			t.spans = t.spans[:0]
+		}
+	}
+	return nil
+}

@@ -1,0 +1,68 @@
+package tokenize
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"example.com/wordcount/mr/internal/kernel"
+)
+
+// This file holds the grammars whose tokens are the runs between separators.
+// They differ only in the masks that they give to a kernel.Scanner.
+
+func spaceGrammar(k kernel.Kernel) grammar {
+	return grammar{
+		cut:          cutAfter(unicode.IsSpace),
+		newTokenizer: func() tokenizer { return kernel.NewScanner(k, k.Spaces) },
+	}
+}
+
+func delimiterGrammar(k kernel.Kernel, delimiters string) grammar {
+	set := kernel.NewByteSet(delimiters + lineEnds)
+	mark := func(masks []uint64, window []byte) { k.Classify(masks, window, set) }
+	return grammar{
+		cut:          cutAfter(func(r rune) bool { return strings.ContainsRune(delimiters, r) }),
+		newTokenizer: func() tokenizer { return kernel.NewScanner(k, mark) },
+	}
+}
+
+// runGrammar separates UTF-8 at line ends and at any class of characters.
+func runGrammar(k kernel.Kernel, isSeparator func(rune) bool) grammar {
+	ascii := []byte(lineEnds)
+	for r := range rune(utf8.RuneSelf) {
+		if isSeparator(r) {
+			ascii = append(ascii, byte(r))
+		}
+	}
+	set, table := kernel.NewByteSet(string(ascii)), flagTable(isSeparator)
+	return grammar{
+		cut: cutAfter(func(r rune) bool { return byte(table.lookup(r)) == flagged }),
+		newTokenizer: func() tokenizer {
+			s := &separatorMarker{ascii: set, patcher: patcher{kernel: k, table: table}}
+			return kernel.NewScanner(k, s.mark)
+		},
+	}
+}
+
+// A separatorMarker finds the ASCII separators of a window in the text, and the
+// others among their stand-ins.
+type separatorMarker struct {
+	ascii    *kernel.ByteSet
+	patcher  patcher
+	standIns []byte
+	wide     []uint64
+}
+
+func (s *separatorMarker) mark(masks []uint64, window []byte) {
+	k := s.patcher.kernel
+	if !k.Classify(masks, window, s.ascii) {
+		return
+	}
+	s.standIns, s.wide = append(s.standIns[:0], window...), append(s.wide[:0], masks...)
+	s.patcher.patch(s.standIns, window)
+	k.AtLeast(s.wide, s.standIns, flagged)
+	for i, wide := range s.wide {
+		masks[i] |= wide
+	}
+}
