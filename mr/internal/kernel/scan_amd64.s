@@ -24,7 +24,7 @@ TEXT ·classifyAVX2(SB), NOSPLIT, $0-41
 
 block:
 	// The processor does not fetch ahead across a page by itself.
-	PREFETCHT1 8192(AX)
+	PREFETCHT1 4096(AX)
 	VMOVDQU    (AX), Y4
 	VPOR       Y4, Y3, Y3
 	VPSHUFB    Y4, Y0, Y5
@@ -194,7 +194,7 @@ TEXT ·classifyAVX512(SB), NOSPLIT, $0-41
 
 block:
 	// The processor does not fetch ahead across a page by itself.
-	PREFETCHT1 8192(AX)
+	PREFETCHT1 4096(AX)
 	VMOVDQU64  (AX), Z4
 	VPORQ      Z4, Z3, Z3
 	VPSHUFB    Z4, Z0, Z5

@@ -21,14 +21,16 @@ type Scanner struct {
 	kernel     Kernel
 	delimiters func(masks []uint64, window []byte)
 	masks      [windowLen / blockLen]uint64
-	// The kernels write up to a block of offsets past the last real one.
-	edges [1 + windowLen + blockLen + 1]uint32
+	edges *edgeList
 }
+
+// edgeList has room for the block of offsets that the kernels write past the last real one.
+type edgeList [1 + windowLen + blockLen + 1]uint32
 
 // NewScanner returns a scanner whose delimiters are the bytes that the function
 // marks, as [Kernel.Classify] does. Windows are cut between characters.
 func NewScanner(k Kernel, delimiters func(masks []uint64, window []byte)) *Scanner {
-	return &Scanner{kernel: k, delimiters: delimiters}
+	return &Scanner{kernel: k, delimiters: delimiters, edges: new(edgeList)}
 }
 
 // Scan yields the tokens of text, which must be shorter than 4 GiB, in order.
@@ -52,7 +54,7 @@ func (s *Scanner) Scan(text []byte, yield func([]Span) error) error {
 		}
 		open = n % 2
 		if n >= 2 {
-			if err := yield(unsafe.Slice((*Span)(unsafe.Pointer(&s.edges)), n/2)); err != nil {
+			if err := yield(unsafe.Slice((*Span)(unsafe.Pointer(s.edges)), n/2)); err != nil {
 				return err
 			}
 			s.edges[0] = s.edges[n-1]

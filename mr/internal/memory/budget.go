@@ -155,12 +155,10 @@ func (b *Budget) Yield() {
 	b.elastic = 0
 }
 
-// Settle ends the charge for memory that readers and workers have released.
-// If collect is set, that memory first goes back to the operating system.
-func (b *Budget) Settle(collect bool) {
-	if collect {
-		debug.FreeOSMemory()
-	}
+// Settle gives the memory that readers and workers have released back to the
+// operating system, and ends its charge.
+func (b *Budget) Settle() {
+	debug.FreeOSMemory()
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.cover(b.onDemand)

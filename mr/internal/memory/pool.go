@@ -33,6 +33,22 @@ func (p *Pool) Free() int64 {
 	return p.limit - p.fixed - p.elastic
 }
 
+// Shared reports whether several dictionaries are growing in the pool.
+func (p *Pool) Shared() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return len(p.budgets) > 1
+}
+
+// Borrow charges one part in share of what is free, but at least least, until
+// giveBack is called.
+func (p *Pool) Borrow(share, least int64) (n int64, giveBack func()) {
+	n = max(p.Free()/share, least)
+	p.addFixed(n)
+	p.makeRoom()
+	return n, func() { p.addFixed(-n) }
+}
+
 func (p *Pool) addFixed(n int64) {
 	p.mu.Lock()
 	defer p.mu.Unlock()

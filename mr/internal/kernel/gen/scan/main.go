@@ -38,7 +38,7 @@ func classify(w vec.Width, rowBits Mem) {
 	fifteen, seen := w.Bytes(15), w.Bytes(0)
 	eachMask(func(mask Mem) {
 		Comment("The processor does not fetch ahead across a page by itself.")
-		PREFETCHT1(Mem{Base: text, Disp: 8192})
+		PREFETCHT1(Mem{Base: text, Disp: 4096})
 		MOVQ(w.Block(func(offset int) []reg.GPVirtual {
 			bytes := w.Load(Mem{Base: text, Disp: offset})
 			w.Or(bytes, seen)
@@ -100,7 +100,7 @@ func markPatterns(w vec.Width) {
 func edges(w vec.Width, prepare func() (emit func(changes reg.GPVirtual, out reg.Register, base reg.VecVirtual))) {
 	w.Func("edges", "func(dst *uint32, masks []uint64, base uint32, prev uint64) int")
 	out, prev := vec.Pointer("dst"), Load(Param("prev"), GP64())
-	base := splat32(w, Load(Param("base"), GP32()))
+	base := w.Splat32(Load(Param("base"), GP32()))
 	emit := prepare()
 	eachMask(func(at Mem) {
 		mask, changes := GP64(), GP64()
@@ -118,19 +118,6 @@ func edges(w vec.Width, prepare func() (emit func(changes reg.GPVirtual, out reg
 	RET()
 }
 
-func splat32(w vec.Width, from reg.Register) reg.VecVirtual {
-	v := w.New()
-	VMOVD(from, v.AsX())
-	VPBROADCASTD(v.AsX(), v)
-	return v
-}
-
-func stride(w vec.Width, n uint32) reg.VecVirtual {
-	r := GP32()
-	MOVL(U32(n), r)
-	return splat32(w, r)
-}
-
 // edgesAVX2 looks up the bit indexes of each byte of a mask.
 func edgesAVX2() {
 	indexes := make([]byte, 256*8)
@@ -144,7 +131,7 @@ func edgesAVX2() {
 	}
 	table := vec.Constant("bitIndexes", indexes)
 	edges(vec.AVX2, func() func(reg.GPVirtual, reg.Register, reg.VecVirtual) {
-		rows, eight := GP64(), stride(vec.AVX2, 8)
+		rows, eight := GP64(), vec.AVX2.Dwords(8)
 		LEAQ(table, rows)
 		return func(changes reg.GPVirtual, out reg.Register, base reg.VecVirtual) {
 			for range 8 {
@@ -171,7 +158,7 @@ func edgesAVX512() {
 	}
 	table := vec.Constant("byteIndexes", indexes)
 	edges(vec.AVX512, func() func(reg.GPVirtual, reg.Register, reg.VecVirtual) {
-		all, block := vec.AVX512.Load(table), stride(vec.AVX512, 64)
+		all, block := vec.AVX512.Load(table), vec.AVX512.Dwords(64)
 		return func(changes reg.GPVirtual, out reg.Register, base reg.VecVirtual) {
 			k, packed := K(), ZMM()
 			KMOVQ(changes, k)

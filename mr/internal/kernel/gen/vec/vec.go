@@ -46,6 +46,15 @@ func (w Width) Load(from operand.Mem) reg.VecVirtual {
 	return v
 }
 
+// Store writes a whole vector.
+func (w Width) Store(v reg.Register, to operand.Mem) {
+	if w == AVX512 {
+		build.VMOVDQU64(v, to)
+	} else {
+		build.VMOVDQU(v, to)
+	}
+}
+
 // Table reads 16 bytes into every lane, ready for Lookup.
 func (w Width) Table(from operand.Mem) reg.VecVirtual {
 	v := w.New()
@@ -70,6 +79,21 @@ func (w Width) Bytes(b byte) reg.VecVirtual {
 	r := build.GP32()
 	build.MOVL(operand.U32(b), r)
 	return w.Splat(r)
+}
+
+// Splat32 repeats a 32-bit register.
+func (w Width) Splat32(from reg.Register) reg.VecVirtual {
+	v := w.New()
+	build.VMOVD(from, v.AsX())
+	build.VPBROADCASTD(v.AsX(), v)
+	return v
+}
+
+// Dwords repeats a 32-bit constant.
+func (w Width) Dwords(n uint32) reg.VecVirtual {
+	r := build.GP32()
+	build.MOVL(operand.U32(n), r)
+	return w.Splat32(r)
 }
 
 // Lookup returns table[index] for each byte, and 0 where the index is not ASCII.

@@ -1,0 +1,159 @@
+package dict
+
+import (
+	"sync"
+	"unsafe"
+
+	"example.com/wordcount/mr/internal/memory"
+)
+
+const (
+	// A record is a value, a key's length and the key, aligned to refUnit.
+	headerLen = 12
+	refUnit   = 4
+
+	// chunkLen is how much of the arena a worker takes at a time for records.
+	chunkLen = 32 << 10
+	// ownChunkLen is the size from which a record would waste too much of a shared chunk.
+	ownChunkLen = chunkLen / 8
+	// slack bytes after any key can be read, so that short keys move as whole words.
+	slack = 64
+
+	// keyCopies of the longest key are in buffers while it is spilled.
+	keyCopies = 3
+	// overheadShare of the arena's size is charged for what grows with it on
+	// the heap: directories, the list of chunks, and the sort's tables.
+	overheadShare = 32
+)
+
+// arena hands out blocks of one region, from the bottom up, so that the memory
+// in use is always a prefix and is reused after a spill without a fault.
+type arena struct {
+	budget *memory.Budget
+	region *memory.Region
+	bytes  []byte
+
+	mu        sync.Mutex
+	top       int
+	committed int
+	longest   int   // the longest key that copies are charged for
+	err       error // why the system refused memory
+	chunks    []chunk
+	segments  []*segmentSlots
+}
+
+// chunk is a run of records that one worker wrote.
+type chunk struct{ start, end, records int }
+
+// newArena settles for less than limit where address space is rationed.
+func newArena(budget *memory.Budget, limit int) (*arena, error) {
+	region, err := memory.Reserve(wholePages(limit))
+	for err != nil && limit >= 32*memory.HugePage {
+		limit /= 4
+		region, err = memory.Reserve(wholePages(limit))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &arena{budget: budget, region: region, bytes: region.Bytes[:limit], top: slack}, nil
+}
+
+func wholePages(n int) int { return (n + memory.HugePage - 1) &^ (memory.HugePage - 1) }
+
+// take returns the offset of n new bytes, or zero if there is no room.
+func (a *arena) take(n int) int {
+	end := (a.top + n + 63) &^ 63
+	if end+slack > len(a.bytes) {
+		return 0
+	}
+	if need := wholePages(end + slack); need > a.committed {
+		more := int64(need - a.committed)
+		if !a.budget.Stretch(more + more/overheadShare) {
+			return 0
+		}
+		if a.err = a.region.Commit(a.committed, need, a.committed > 0); a.err != nil {
+			return 0
+		}
+		a.committed = need
+	}
+	start := a.top
+	a.top = end
+	return start
+}
+
+// newChunk returns the index of an empty chunk of n bytes, and its start, or zero.
+func (a *arena) newChunk(n int) (index, start int) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if n > max(a.longest, chunkLen) {
+		if !a.budget.Stretch(keyCopies * int64(n-a.longest)) {
+			return 0, 0
+		}
+		a.longest = n
+	}
+	if start = a.take(n); start != 0 {
+		a.chunks = append(a.chunks, chunk{start: start, end: start})
+	}
+	return len(a.chunks) - 1, start
+}
+
+func (a *arena) saveChunk(index int, c chunk) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.chunks[index] = c
+}
+
+// newSegment returns empty slots, or nil.
+func (a *arena) newSegment() *segmentSlots {
+	a.mu.Lock()
+	start := a.take(int(unsafe.Sizeof(segmentSlots{})))
+	if start == 0 {
+		a.mu.Unlock()
+		return nil
+	}
+	slots := (*segmentSlots)(unsafe.Pointer(&a.bytes[start]))
+	a.segments = append(a.segments, slots)
+	a.mu.Unlock()
+	clear(slots[:])
+	return slots
+}
+
+func (a *arena) reset() { a.top, a.chunks, a.segments = slack, a.chunks[:0], a.segments[:0] }
+
+// release gives the pages of an empty arena back.
+func (a *arena) release() {
+	a.region.Decommit(a.committed)
+	a.committed, a.longest = 0, 0
+	a.budget.Yield()
+}
+
+// refusal says why a key does not fit even in an empty arena.
+func (a *arena) refusal(keyLen int) error {
+	if a.err != nil {
+		return a.err
+	}
+	return &memory.TooLargeError{What: "a long key", Need: int64((1+keyCopies)*keyLen + 2*memory.HugePage), Room: a.budget.Headroom()}
+}
+
+// records reads and writes the arena by offset, without bounds checks.
+type records struct{ base unsafe.Pointer }
+
+func (a *arena) records() records { return records{unsafe.Pointer(unsafe.SliceData(a.bytes))} }
+
+func (r records) offset(slot *uint64) uint64 {
+	return uint64(uintptr(unsafe.Pointer(slot)) - uintptr(r.base))
+}
+
+func (r records) value(at uint64) *int64 { return (*int64)(unsafe.Add(r.base, at)) }
+
+func (r records) keyLen(at uint64) *uint32 { return (*uint32)(unsafe.Add(r.base, at+8)) }
+
+func (r records) keyStart(at uint64) unsafe.Pointer { return unsafe.Add(r.base, at+headerLen) }
+
+// key has slack bytes of spare capacity, for reading only.
+func (r records) key(at uint64) []byte {
+	n := *r.keyLen(at)
+	return unsafe.Slice((*byte)(r.keyStart(at)), uint64(n)+slack)[:n]
+}
+
+func recordLen(keyLen uint32) int { return int(headerLen+keyLen+refUnit-1) &^ (refUnit - 1) }

@@ -1,0 +1,172 @@
+package dict
+
+import (
+	"hash/maphash"
+	"unsafe"
+
+	"example.com/wordcount/mr/internal/kernel"
+	"example.com/wordcount/mr/internal/memory"
+)
+
+const (
+	tableLen = memory.HugePage / int(unsafe.Sizeof(kernel.Slot{}))
+	// A small table serves until trialMisses, so that a small job touches little memory.
+	trialLen    = 1 << 11
+	trialMisses = 1 << 14
+)
+
+// Footprint is the memory of one worker: its combiner, and its part in a sort.
+const Footprint = memory.HugePage + outboxFootprint + sorterFootprint
+
+// Combiner is one worker's cache in front of the dictionary.
+//
+// Short keys sit in a table whose slots form pairs. The kernels try only a key's
+// home slot, for a whole batch, and list the misses. A miss always takes its
+// home, and the pair keeps the more frequent of the two keys that it held. So
+// both a common word and a burst of a rare one stay, and the loser goes to the
+// outbox. Long keys go straight there.
+type Combiner struct {
+	kernel kernel.Kernel
+	table  []kernel.Slot
+	region *memory.Region // holds the table after the trial
+	misses int
+	probes *kernel.Probes
+	long   [kernel.ProbeLen]uint32
+	hashes [kernel.ProbeLen]uint64 // of the long misses
+	ones   [kernel.ProbeLen]int64
+	outbox
+}
+
+// NewCombiner returns a combiner for one goroutine at a time.
+func (d *Dictionary) NewCombiner() *Combiner {
+	c := &Combiner{kernel: d.config.Kernel, table: make([]kernel.Slot, trialLen), probes: new(kernel.Probes)}
+	for i := range c.ones {
+		c.ones[i] = 1
+	}
+	c.open(d)
+	return c
+}
+
+// Count adds one to the key of each span. The spans ascend by Start.
+func (c *Combiner) Count(text []byte, spans []kernel.Span) error { return c.Add(text, spans, nil) }
+
+// Add is Count with a value for each span.
+func (c *Combiner) Add(text []byte, spans []kernel.Span, values []int64) error {
+	for len(spans) > 0 {
+		n := min(len(spans), kernel.ProbeLen)
+		misses := c.kernel.Probe(c.probes, c.table, text, spans[:n])
+		homes, batch := c.probes.Homes[:n], c.ones[:n]
+		if values != nil {
+			batch, values = values[:n], values[n:]
+		}
+		var bumped int64
+		if values == nil && c.reduce == nil {
+			// Counting the misses too and taking them back spares the loop a branch.
+			c.kernel.Bump(c.table, homes)
+			bumped = 1
+		} else if err := c.foldHits(homes, batch, misses); err != nil {
+			return err
+		}
+		if err := c.settle(text, spans, batch, misses, bumped); err != nil {
+			return err
+		}
+		spans = spans[n:]
+	}
+	if c.region == nil && c.misses > trialMisses {
+		return c.endTrial()
+	}
+	return nil
+}
+
+func (c *Combiner) foldHits(homes []uint32, values []int64, misses []uint32) error {
+	from := 0
+	for m := 0; m <= len(misses); m++ {
+		to := len(homes)
+		if m < len(misses) {
+			to = int(misses[m])
+		}
+		for i := from; i < to; i++ {
+			if slot := &c.table[homes[i]]; !fold(c.reduce, &slot.Value, values[i]) {
+				return overflow(inlineBytes(&slot.Key))
+			}
+		}
+		from = to + 1
+	}
+	return nil
+}
+
+// settle finds a place for each miss, and takes back what its home was bumped by.
+func (c *Combiner) settle(text []byte, spans []kernel.Span, values []int64, misses []uint32, bumped int64) error {
+	c.misses += len(misses)
+	table, probes := c.table, c.probes
+	short, long := 0, 0
+	for _, i := range misses {
+		table[probes.Homes[uint8(i)]].Value -= bumped
+		misses[short], c.long[uint8(long)] = i, i
+		isLong := int(uint(kernel.MaxInline-probes.Keys[uint8(i)].Key.Len()) >> 63)
+		short, long = short+1-isLong, long+isLong
+	}
+	if err := c.reserveShort(short); err != nil {
+		return err
+	}
+	c.evicted = c.kernel.Displace(c.evicted, probes, table, misses[:short], values, c.reduce == nil)
+	for n, i := range c.long[:long] {
+		c.hashes[n] = maphash.Bytes(c.dict.longSeed, text[spans[i].Start:spans[i].End])
+	}
+	for n, i := range c.long[:long] {
+		if err := c.addLong(text[spans[i].Start:spans[i].End], c.hashes[n], values[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func inlineBytes(key *kernel.Key) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(key)), key.Len())
+}
+
+func (c *Combiner) endTrial() (err error) {
+	if err := c.evictAll(); err != nil {
+		return err
+	}
+	if c.region, err = memory.Reserve(memory.HugePage); err != nil {
+		return err
+	}
+	c.table = unsafe.Slice((*kernel.Slot)(unsafe.Pointer(&c.region.Bytes[0])), tableLen)
+	return c.region.Commit(0, memory.HugePage, true)
+}
+
+func (c *Combiner) evictAll() error {
+	for rest := c.table; len(rest) > 0; rest = rest[kernel.ProbeLen:] {
+		if err := c.reserveShort(kernel.ProbeLen); err != nil {
+			return err
+		}
+		evicted, n := c.evicted[:cap(c.evicted)], len(c.evicted)
+		for i := range rest[:kernel.ProbeLen] {
+			evicted[n] = rest[i]
+			n += int(nonZero(rest[i].Key.C))
+		}
+		c.evicted = evicted[:n]
+	}
+	clear(c.table)
+	return nil
+}
+
+// Drain moves all that the combiner holds into the dictionary.
+func (c *Combiner) Drain() error {
+	if err := c.evictAll(); err != nil {
+		return err
+	}
+	if err := c.flushShort(); err != nil {
+		return err
+	}
+	return c.flushLong()
+}
+
+// Close gives the memory back, with whatever was not drained.
+func (c *Combiner) Close() error {
+	if c.table = nil; c.region == nil {
+		return nil
+	}
+	return c.region.Free()
+}

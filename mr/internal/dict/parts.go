@@ -1,0 +1,144 @@
+package dict
+
+import (
+	"bytes"
+	"context"
+	"sort"
+
+	"example.com/wordcount/mr/internal/kernel"
+	"example.com/wordcount/spill"
+)
+
+// pairsLen is the most pairs that a reader yields at once.
+const pairsLen = 2048
+
+// Len implements [spill.Parts], with a part for each bucket.
+func (b *buckets) Len() int { return len(b.sorted) }
+
+// Open implements [spill.Parts].
+func (b *buckets) Open() spill.PartReader { return b.within(nil).Open() }
+
+// bucketRange is the keys that start with a prefix.
+type bucketRange struct {
+	*buckets
+	prefix      []byte
+	first, last int
+}
+
+func (b *buckets) within(prefix []byte) bucketRange {
+	first := b.splitters.bucket(prefix)
+	last := first
+	for last < len(b.splitters.keys) && bytes.HasPrefix(b.splitters.keys[last], prefix) {
+		last++
+	}
+	return bucketRange{b, prefix, first, last}
+}
+
+func (r bucketRange) Len() int { return r.last - r.first + 1 }
+
+func (r bucketRange) Open() spill.PartReader {
+	return &bucketReader{bucketRange: r, sorter: r.newSorter()}
+}
+
+type bucketReader struct {
+	bucketRange
+	sorter  sorter
+	offsets []uint64
+	pairs   []spill.Pair
+}
+
+// fetch copies a bucket's offsets, and starts its records on their way into the cache.
+func (r *bucketReader) fetch(bucket int) {
+	r.offsets = r.offsets[:0]
+	r.refs.pieces(r.starts[bucket], r.starts[bucket+1], func(piece []uint64) { r.offsets = append(r.offsets, piece...) })
+	kernel.Prefetch(r.records.base, r.offsets)
+	kernel.Prefetch(r.records.keyStart(kernel.MaxInline), r.offsets)
+}
+
+// sortOnce sorts a bucket for all readers, and reports whether this call did.
+func (r *bucketReader) sortOnce(bucket int) (fetched bool) {
+	r.sorted[bucket].Do(func() {
+		r.fetch(bucket)
+		r.sorter.sort(r.offsets)
+		rest := r.offsets
+		r.refs.pieces(r.starts[bucket], r.starts[bucket+1], func(piece []uint64) { rest = rest[copy(piece, rest):] })
+		fetched = true
+	})
+	return fetched
+}
+
+// pieces visits the elements from start to end, a segment at a time.
+func (s slotArray) pieces(start, end int, visit func([]uint64)) {
+	for start < end {
+		piece := s[start>>segmentBits][start&(segmentLen-1):]
+		piece = piece[:min(len(piece), end-start)]
+		visit(piece)
+		start += len(piece)
+	}
+}
+
+func (r *bucketReader) Read(ctx context.Context, part int, yield func([]spill.Pair) error) error {
+	if bucket := r.first + part; !r.sortOnce(bucket) {
+		r.fetch(bucket)
+	}
+	offsets, records := r.offsets, r.records
+	if len(r.prefix) > 0 {
+		offsets = offsets[sort.Search(len(offsets), func(i int) bool { return bytes.Compare(records.key(offsets[i]), r.prefix) >= 0 }):]
+		offsets = offsets[:sort.Search(len(offsets), func(i int) bool { return !bytes.HasPrefix(records.key(offsets[i]), r.prefix) })]
+	}
+	for len(offsets) > 0 && ctx.Err() == nil {
+		n := min(len(offsets), pairsLen)
+		if n > cap(r.pairs) {
+			r.pairs = make([]spill.Pair, n)
+		}
+		pairs := r.pairs[:n]
+		for i, at := range offsets[:n] {
+			pairs[i] = spill.Pair{Key: records.key(at), Value: *records.value(at)}
+		}
+		if err := yield(pairs); err != nil {
+			return err
+		}
+		offsets = offsets[n:]
+	}
+	return context.Cause(ctx)
+}
+
+func (*bucketReader) Close() error { return nil }
+
+func (b *buckets) lookup(key []byte) (int64, bool) {
+	bucket := b.splitters.bucket(key)
+	reader := bucketReader{bucketRange: bucketRange{buckets: b}, sorter: b.newSorter()}
+	reader.sortOnce(bucket)
+	start := b.starts[bucket]
+	i, found := sort.Find(b.starts[bucket+1]-start, func(i int) int { return bytes.Compare(key, b.records.key(*b.refs.at(start + i))) })
+	if !found {
+		return 0, false
+	}
+	return *b.records.value(*b.refs.at(start + i)), true
+}
+
+// chunkParts is the records in the order of the arena, a part for each chunk.
+type chunkParts struct{ arena *arena }
+
+func (p chunkParts) Len() int { return len(p.arena.chunks) }
+
+func (p chunkParts) Open() spill.PartReader { return &chunkReader{chunkParts: p} }
+
+type chunkReader struct {
+	chunkParts
+	pairs []spill.Pair
+}
+
+func (r *chunkReader) Read(ctx context.Context, part int, yield func([]spill.Pair) error) error {
+	c, records, pairs := r.arena.chunks[part], r.arena.records(), r.pairs[:0]
+	for at := uint64(c.start); at < uint64(c.end); at += uint64(recordLen(*records.keyLen(at))) {
+		pairs = append(pairs, spill.Pair{Key: records.key(at), Value: *records.value(at)})
+	}
+	r.pairs = pairs
+	if len(pairs) == 0 || ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return yield(pairs)
+}
+
+func (*chunkReader) Close() error { return nil }

@@ -1,0 +1,69 @@
+package dict
+
+import (
+	"bytes"
+	"sort"
+
+	"example.com/wordcount/mr/internal/kernel"
+)
+
+// classifyLen keys are classified at a time.
+const classifyLen = 128
+
+// splitters divide the key space. Bucket i starts at keys[i-1].
+type splitters struct {
+	keys [][]byte // sorted; one fewer than a power of two
+	// shared is what all the keys start with. It tells none apart, so the
+	// heads are the sixteen bytes after it.
+	shared []byte
+	heads  []kernel.Head
+	tree   kernel.Tree
+}
+
+func newSplitters(keys [][]byte) splitters {
+	s := splitters{keys: keys, heads: make([]kernel.Head, len(keys))}
+	if len(keys) > 1 {
+		first, last := keys[0], keys[len(keys)-1]
+		n := 0
+		for n < len(first) && first[n] == last[n] {
+			n++
+		}
+		s.shared = first[:n]
+	}
+	for i, key := range keys {
+		s.heads[i] = kernel.Head{High: wordAt(key, len(s.shared)), Low: wordAt(key, len(s.shared)+8)}
+	}
+	s.tree = kernel.NewTree(s.heads)
+	return s
+}
+
+// bucket finds the bucket of any key.
+func (s *splitters) bucket(key []byte) int { return s.search(key, len(s.keys)) }
+
+// search counts the splitters that are at most key, of which there are at most
+// limit. It gallops back from there, since the answer is usually near.
+func (s *splitters) search(key []byte, limit int) int {
+	from := limit
+	for step := 1; from > 0 && bytes.Compare(s.keys[from-1], key) > 0; step *= 2 {
+		limit, from = from-1, max(from-step, 0)
+	}
+	return from + sort.Search(limit-from, func(i int) bool { return bytes.Compare(s.keys[from+i], key) > 0 })
+}
+
+// classify finds the bucket of each record.
+func (s *splitters) classify(k kernel.Kernel, found *[classifyLen]uint32, r records, offsets []uint64) {
+	var heads [classifyLen]kernel.Head
+	depth := len(s.shared)
+	for i, at := range offsets {
+		key := r.key(at)
+		heads[i].High, heads[i].Low = wordAt(key, depth), wordAt(key, depth+8)
+	}
+	k.Rank(found[:], s.tree, heads[:(len(offsets)+7)&^7])
+	for i, at := range offsets {
+		if depth > 0 && !bytes.HasPrefix(r.key(at), s.shared) {
+			found[i] = uint32(s.bucket(r.key(at)))
+		} else if bucket := int(found[i]); bucket > 0 && s.heads[bucket-1] == heads[i] {
+			found[i] = uint32(s.search(r.key(at), bucket))
+		}
+	}
+}

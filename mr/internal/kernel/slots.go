@@ -1,0 +1,173 @@
+package kernel
+
+import (
+	"encoding/binary"
+	"math/bits"
+)
+
+//go:generate go -C gen run ./slots -out ../slots_amd64.s -stubs ../slots_stubs_amd64.go -pkg kernel
+
+const (
+	// MaxInline is the longest key that a [Slot] holds.
+	MaxInline = 23
+	// ProbeLen is the most tokens that one [Kernel.Probe] takes.
+	ProbeLen = 256
+	// lanes is how many tokens the assembly takes in one step.
+	lanes = 8
+	// packLen is how many bytes the assembly reads at the start of each token.
+	packLen = 32
+)
+
+// Key is a short key, padded with bytes that all hold its length plus one. So
+// equal keys are equal words, "a" differs from "a\x00", and zero is no key.
+// The words are the bytes in little-endian order.
+type Key struct{ A, B, C uint64 }
+
+// Len is the length of the key: -1 for none, and MaxInline+1 for any longer one.
+func (k *Key) Len() int { return int(k.C>>56) - 1 }
+
+// Diff is zero if the keys are equal, and takes no branch to find out.
+func (k *Key) Diff(other *Key) uint64 { return (k.A ^ other.A) | (k.B ^ other.B) | (k.C ^ other.C) }
+
+// Slot is an entry of a table, half a cache line.
+type Slot struct {
+	Key   Key
+	Value int64
+}
+
+// Probes is the result of looking up a batch of tokens. Allocated by itself, it
+// is aligned to a cache line, as the kernels prefer.
+type Probes struct {
+	Keys   [ProbeLen]Slot   // each token's key; Value means nothing
+	Homes  [ProbeLen]uint32 // each token's index in the table
+	misses [ProbeLen + lanes]uint32
+}
+
+// Probe looks for each token in its home slot of the table, whose length is a
+// power of two, and returns the indexes of those that are not there. The spans
+// ascend by Start. A home depends on the kernel, and needs no seed: colliding
+// keys only miss.
+func (k Kernel) Probe(p *Probes, table []Slot, text []byte, spans []Span) (misses []uint32) {
+	mask := uint32(len(table) - 1)
+	_ = p.Homes[:len(spans)]
+	direct := len(spans)
+	for direct > 0 && int(spans[direct-1].Start)+packLen > len(text) {
+		direct--
+	}
+	direct -= direct % lanes
+	if direct > 0 {
+		k.pack(p.Keys[:], p.Homes[:], text, spans[:direct], mask)
+	}
+	for at := direct; at < len(spans); at += lanes {
+		k.packCopies(p, at, text, spans[at:min(at+lanes, len(spans))], mask)
+	}
+	padded := (len(spans) + lanes - 1) / lanes * lanes
+	n := k.match(p.misses[:], table, p.Keys[:], p.Homes[:padded])
+	for n > 0 && int(p.misses[n-1]) >= len(spans) {
+		n--
+	}
+	return p.misses[:n]
+}
+
+// packCopies packs up to one step of tokens without reading past the text.
+func (k Kernel) packCopies(p *Probes, at int, text []byte, spans []Span, mask uint32) {
+	var step [lanes]Span
+	copy(step[:], spans)
+	if int(spans[len(spans)-1].Start)+packLen <= len(text) {
+		k.pack(p.Keys[at:], p.Homes[at:], text, step[:], mask)
+		return
+	}
+	var copies [lanes * packLen]byte
+	for i, s := range spans {
+		n := copy(copies[i*packLen:][:packLen], text[s.Start:s.End])
+		step[i] = Span{uint32(i * packLen), uint32(i*packLen + n)}
+	}
+	k.pack(p.Keys[at:], p.Homes[at:], copies[:], step[:], mask)
+}
+
+// Bump adds one to the value of each home.
+func (k Kernel) Bump(table []Slot, homes []uint32) {
+	whole := len(homes) / lanes * lanes
+	if whole > 0 {
+		k.bump(table, homes[:whole])
+	}
+	bumpPortable(table, homes[whole:])
+}
+
+// Displace moves missed keys, none longer than [MaxInline], into their homes
+// with values[miss]. Of the two entries in the home and its neighbour, the key's
+// own or else the smaller gives way, and the other moves to the neighbour. If sum
+// is set, the key's own value is added unless that overflows. Any other entry that
+// gives way is appended to evicted, which must have room for every miss.
+func (k Kernel) Displace(evicted []Slot, p *Probes, table []Slot, misses []uint32, values []int64, sum bool) []Slot {
+	if len(misses) == 0 {
+		return evicted
+	}
+	var sumMask int64
+	if sum {
+		sumMask = -1
+	}
+	_ = values[misses[len(misses)-1]]
+	return evicted[:len(evicted)+k.displace(evicted[len(evicted):][:len(misses)], p, table, misses, values, sumMask)]
+}
+
+// KeyMasks[n] selects the first n bytes of a [Key].
+var KeyMasks = func() (masks [MaxInline + 1]Key) {
+	word := func(n int) uint64 { return 1<<(8*max(n, 0)) - 1 }
+	for n := range masks {
+		masks[n] = Key{word(n), word(n - 8), word(n - 16)}
+	}
+	return masks
+}()
+
+func packPortable(keys []Slot, homes []uint32, text []byte, spans []Span, mask uint32) {
+	keys, homes = keys[:len(spans)], homes[:len(spans)]
+	for i, s := range spans {
+		n := min(s.End-s.Start, MaxInline+1)
+		keep, pad := &KeyMasks[min(n, MaxInline)], uint64(n+1)*0x0101010101010101
+		from := (*[packLen]byte)(text[s.Start:])
+		a := (binary.LittleEndian.Uint64(from[0:])^pad)&keep.A ^ pad
+		b := (binary.LittleEndian.Uint64(from[8:])^pad)&keep.B ^ pad
+		c := (binary.LittleEndian.Uint64(from[16:])^pad)&keep.C ^ pad
+		keys[i].Key = Key{a, b, c}
+		high, low := bits.Mul64(a^c^0x9e3779b97f4a7c15, b^0xd6e8feb86659fd93)
+		homes[i] = uint32((high^low)>>24) & mask
+	}
+}
+
+func matchPortable(misses []uint32, table, keys []Slot, homes []uint32) (n int) {
+	keys = keys[:len(homes)]
+	for i, home := range homes {
+		misses[n] = uint32(i)
+		diff := table[home].Key.Diff(&keys[i].Key)
+		n += int((diff | -diff) >> 63)
+	}
+	return n
+}
+
+func bumpPortable(table []Slot, homes []uint32) {
+	for _, home := range homes {
+		table[home].Value++
+	}
+}
+
+// displacePortable takes no branch, since none of its cases is predictable.
+func displacePortable(evicted []Slot, p *Probes, table []Slot, misses []uint32, values []int64, sumMask int64) (n int) {
+	zeroMask := func(x uint64) int64 { return ^(int64(x|-x) >> 63) }
+	for _, i := range misses {
+		key, home := &p.Keys[uint8(i)].Key, p.Homes[uint8(i)]
+		first, second := &table[home], &table[home^1]
+		isFirst, isSecond := zeroMask(key.Diff(&first.Key)), zeroMask(key.Diff(&second.Key))
+		loser := home ^ uint32(uint64((second.Value-first.Value)&^isFirst|isSecond)>>63)
+		evicted[n] = table[loser]
+		merge := (isFirst | isSecond) & sumMask
+		value := values[i] + evicted[n].Value&merge
+		if (value^values[i])&(value^evicted[n].Value&merge) < 0 {
+			value, merge = values[i], 0
+		}
+		n += int(1 + (merge | zeroMask(evicted[n].Key.C)))
+		*second = table[loser^1]
+		first.Key, first.Value = *key, value
+	}
+	return n
+}
