@@ -1,4 +1,4 @@
-//go:build !amd64
+//go:build !amd64 && !arm64
 
 package kernel
 
@@ -13,3 +13,5 @@ func (Kernel) markPatterns(masks []uint64, text []byte, p *patterns) uint64 {
 func (Kernel) edges(dst []uint32, masks []uint64, base uint32, prev uint64) int {
 	return edgesPortable(dst, masks, base, prev)
 }
+
+func prefetch(*byte, []uint64) {}

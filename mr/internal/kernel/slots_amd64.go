@@ -1,7 +1,5 @@
 package kernel
 
-import "unsafe"
-
 func (k Kernel) pack(keys []Slot, homes []uint32, text []byte, spans []Span, mask uint32) {
 	switch k {
 	case AVX512:
@@ -36,11 +34,4 @@ func (k Kernel) displace(evicted []Slot, p *Probes, table []Slot, misses []uint3
 		return displacePortable(evicted, p, table, misses, values, sumMask)
 	}
 	return displaceAVX2(&evicted[0].Key.A, &p.Keys[0].Key.A, &p.Homes[0], &table[0].Key.A, misses, &values[0], sumMask)
-}
-
-// Prefetch starts to load the cache lines at base plus each offset.
-func Prefetch(base unsafe.Pointer, offsets []uint64) {
-	if len(offsets) > 0 {
-		prefetch((*byte)(base), offsets)
-	}
 }

@@ -2,8 +2,6 @@
 
 package kernel
 
-import "unsafe"
-
 func (Kernel) pack(keys []Slot, homes []uint32, text []byte, spans []Span, mask uint32) {
 	packPortable(keys, homes, text, spans, mask)
 }
@@ -17,6 +15,3 @@ func (Kernel) bump(table []Slot, homes []uint32) { bumpPortable(table, homes) }
 func (Kernel) displace(evicted []Slot, p *Probes, table []Slot, misses []uint32, values []int64, sumMask int64) int {
 	return displacePortable(evicted, p, table, misses, values, sumMask)
 }
-
-// Prefetch is a hint that only some processors take.
-func Prefetch(unsafe.Pointer, []uint64) {}

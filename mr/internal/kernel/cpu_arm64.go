@@ -1,0 +1,4 @@
+package kernel
+
+// Available lists the kernels that this processor runs, slowest first.
+func Available() []Kernel { return []Kernel{Portable, NEON} }
