@@ -55,16 +55,16 @@ func (c *Combiner) Add(text []byte, spans []kernel.Span, values []int64) error {
 	for len(spans) > 0 {
 		n := min(len(spans), kernel.ProbeLen)
 		misses := c.kernel.Probe(c.probes, c.table, text, spans[:n])
-		homes, batch := c.probes.Homes[:n], c.ones[:n]
+		batch := c.ones[:n]
 		if values != nil {
 			batch, values = values[:n], values[n:]
 		}
 		var bumped int64
 		if values == nil && c.reduce == nil {
 			// Counting the misses too and taking them back spares the loop a branch.
-			c.kernel.Bump(c.table, homes)
+			c.kernel.Bump(c.probes, c.table, n)
 			bumped = 1
-		} else if err := c.foldHits(homes, batch, misses); err != nil {
+		} else if err := c.foldHits(batch, misses); err != nil {
 			return err
 		}
 		if err := c.settle(text, spans, batch, misses, bumped); err != nil {
@@ -78,15 +78,15 @@ func (c *Combiner) Add(text []byte, spans []kernel.Span, values []int64) error {
 	return nil
 }
 
-func (c *Combiner) foldHits(homes []uint32, values []int64, misses []uint32) error {
+func (c *Combiner) foldHits(values []int64, misses []uint32) error {
 	from := 0
 	for m := 0; m <= len(misses); m++ {
-		to := len(homes)
+		to := len(values)
 		if m < len(misses) {
 			to = int(misses[m])
 		}
 		for i := from; i < to; i++ {
-			if slot := &c.table[homes[i]]; !fold(c.reduce, &slot.Value, values[i]) {
+			if slot := &c.table[c.probes.Home(uint32(i))]; !c.reduce.Fold(&slot.Value, values[i]) {
 				return overflow(inlineBytes(&slot.Key))
 			}
 		}
@@ -101,9 +101,9 @@ func (c *Combiner) settle(text []byte, spans []kernel.Span, values []int64, miss
 	table, probes := c.table, c.probes
 	short, long := 0, 0
 	for _, i := range misses {
-		table[probes.Homes[uint8(i)]].Value -= bumped
+		table[probes.Home(i)].Value -= bumped
 		misses[short], c.long[uint8(long)] = i, i
-		isLong := int(uint(kernel.MaxInline-probes.Keys[uint8(i)].Key.Len()) >> 63)
+		isLong := int(uint(kernel.MaxInline-probes.Key(i).Len()) >> 63)
 		short, long = short+1-isLong, long+isLong
 	}
 	if err := c.reserveShort(short); err != nil {

@@ -113,7 +113,7 @@ func (w *inserter) combineKnown(items []item, known []uint8, keys []byte) error 
 		}
 		if !same {
 			g.hard = append(g.hard, *it)
-		} else if !fold(reduce, r.value(at), it.value) {
+		} else if !reduce.Fold(r.value(at), it.value) {
 			return overflow(it.key(keys))
 		}
 	}
@@ -128,7 +128,7 @@ func (w *inserter) insertOne(p *partition, it *item, keys []byte) (ok bool, err 
 	for ; *s.slots.at(i) != 0; i++ {
 		slot := *s.slots.at(i)
 		if at := layout.record(slot); slot&^layout.refMask == tag && bytes.Equal(w.records.key(at), it.key(keys)) {
-			if !fold(w.dict.config.Reduce, w.records.value(at), it.value) {
+			if !w.dict.config.Reduce.Fold(w.records.value(at), it.value) {
 				return false, overflow(it.key(keys))
 			}
 			return true, nil

@@ -173,14 +173,4 @@ func (w *inserter) overflowChunk(size int) (start int) {
 	return start
 }
 
-// fold combines value into *total, and reports whether the result fits.
-func fold(reduce spill.Reducer, total *int64, value int64) bool {
-	old := *total
-	if reduce != nil {
-		value, old = reduce(old, value), 0
-	}
-	*total = old + value
-	return (old+value > old) == (value > 0)
-}
-
 func overflow(key []byte) error { return &spill.OverflowError{Key: bytes.Clone(key)} }

@@ -80,7 +80,7 @@ func (o *outbox) addLong(key []byte, hash uint64, value int64) error {
 	tag := uint16(it.hash >> 16)
 	if i := int(recent.item); recent.tag == tag && i < len(o.longItems) {
 		if known := &o.longItems[i]; known.hash == it.hash && bytes.Equal(known.key(o.longKeys), key) {
-			if !fold(o.reduce, &known.value, value) {
+			if !o.reduce.Fold(&known.value, value) {
 				return overflow(key)
 			}
 			return nil

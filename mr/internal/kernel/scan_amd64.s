@@ -6,288 +6,6 @@ DATA rowBits<>+0(SB)/8, $0x8040201008040201
 DATA rowBits<>+8(SB)/8, $0x0000000000000000
 GLOBL rowBits<>(SB), RODATA|NOPTR, $16
 
-// func classifyAVX2(masks []uint64, text *byte, rows *[16]byte) bool
-// Requires: AVX, AVX2, MMX+
-TEXT ·classifyAVX2(SB), NOSPLIT, $0-41
-	MOVQ           text+24(FP), AX
-	MOVQ           rows+32(FP), CX
-	VBROADCASTI128 (CX), Y0
-	VBROADCASTI128 rowBits<>+0(SB), Y1
-	MOVL           $0x0000000f, CX
-	VMOVD          CX, X2
-	VPBROADCASTB   X2, Y2
-	MOVL           $0x00000000, CX
-	VMOVD          CX, X3
-	VPBROADCASTB   X3, Y3
-	MOVQ           masks_base+0(FP), CX
-	MOVQ           masks_len+8(FP), DX
-
-block:
-	// The processor does not fetch ahead across a page by itself.
-	PREFETCHT1 4096(AX)
-	VMOVDQU    (AX), Y4
-	VPOR       Y4, Y3, Y3
-	VPSHUFB    Y4, Y0, Y5
-	VPSRLW     $0x04, Y4, Y4
-	VPAND      Y2, Y4, Y4
-	VPSHUFB    Y4, Y1, Y4
-	VPAND      Y5, Y4, Y4
-	VPXOR      Y5, Y5, Y5
-	VPCMPEQB   Y5, Y4, Y4
-	VPMOVMSKB  Y4, BX
-	NOTL       BX
-	VMOVDQU    32(AX), Y4
-	VPOR       Y4, Y3, Y3
-	VPSHUFB    Y4, Y0, Y5
-	VPSRLW     $0x04, Y4, Y4
-	VPAND      Y2, Y4, Y4
-	VPSHUFB    Y4, Y1, Y4
-	VPAND      Y5, Y4, Y4
-	VPXOR      Y5, Y5, Y5
-	VPCMPEQB   Y5, Y4, Y4
-	VPMOVMSKB  Y4, SI
-	NOTL       SI
-	SHLQ       $0x20, SI
-	ORQ        SI, BX
-	MOVQ       BX, (CX)
-	ADDQ       $0x40, AX
-	ADDQ       $0x08, CX
-	DECQ       DX
-	JNZ        block
-	VPMOVMSKB  Y3, AX
-	TESTQ      AX, AX
-	SETNE      AL
-	MOVB       AL, ret+40(FP)
-	VZEROUPPER
-	RET
-
-// func markPatternsAVX2(masks []uint64, text *byte, tables *byte, twoByte uint32) uint64
-// Requires: AVX, AVX2
-TEXT ·markPatternsAVX2(SB), NOSPLIT, $0-56
-	MOVQ           text+24(FP), AX
-	MOVQ           tables+32(FP), CX
-	VBROADCASTI128 (CX), Y0
-	VBROADCASTI128 16(CX), Y1
-	VBROADCASTI128 32(CX), Y2
-	VBROADCASTI128 48(CX), Y3
-	VBROADCASTI128 64(CX), Y4
-	VBROADCASTI128 80(CX), Y5
-	MOVL           twoByte+40(FP), CX
-	NOTL           CX
-	VMOVD          CX, X6
-	VPBROADCASTB   X6, Y6
-	MOVL           $0x0000000f, CX
-	VMOVD          CX, X7
-	VPBROADCASTB   X7, Y7
-	XORQ           CX, CX
-	MOVQ           masks_base+0(FP), DX
-	MOVQ           masks_len+8(FP), BX
-
-block:
-	VMOVDQU   (AX), Y8
-	VPAND     Y7, Y8, Y9
-	VPSHUFB   Y9, Y0, Y9
-	VPSRLW    $0x04, Y8, Y8
-	VPAND     Y7, Y8, Y8
-	VPSHUFB   Y8, Y1, Y8
-	VPAND     Y9, Y8, Y8
-	VMOVDQU   1(AX), Y9
-	VPAND     Y7, Y9, Y10
-	VPSHUFB   Y10, Y2, Y10
-	VPSRLW    $0x04, Y9, Y9
-	VPAND     Y7, Y9, Y9
-	VPSHUFB   Y9, Y3, Y9
-	VPAND     Y10, Y9, Y9
-	VPAND     Y8, Y9, Y8
-	VMOVDQU   2(AX), Y9
-	VPAND     Y7, Y9, Y10
-	VPSHUFB   Y10, Y4, Y10
-	VPSRLW    $0x04, Y9, Y9
-	VPAND     Y7, Y9, Y9
-	VPSHUFB   Y9, Y5, Y9
-	VPAND     Y10, Y9, Y9
-	VPAND     Y8, Y9, Y8
-	VPAND     Y8, Y8, Y9
-	VPXOR     Y10, Y10, Y10
-	VPCMPEQB  Y10, Y9, Y9
-	VPMOVMSKB Y9, SI
-	NOTL      SI
-	VPAND     Y8, Y6, Y8
-	VPXOR     Y9, Y9, Y9
-	VPCMPEQB  Y9, Y8, Y8
-	VPMOVMSKB Y8, DI
-	NOTL      DI
-	VMOVDQU   32(AX), Y8
-	VPAND     Y7, Y8, Y9
-	VPSHUFB   Y9, Y0, Y9
-	VPSRLW    $0x04, Y8, Y8
-	VPAND     Y7, Y8, Y8
-	VPSHUFB   Y8, Y1, Y8
-	VPAND     Y9, Y8, Y8
-	VMOVDQU   33(AX), Y9
-	VPAND     Y7, Y9, Y10
-	VPSHUFB   Y10, Y2, Y10
-	VPSRLW    $0x04, Y9, Y9
-	VPAND     Y7, Y9, Y9
-	VPSHUFB   Y9, Y3, Y9
-	VPAND     Y10, Y9, Y9
-	VPAND     Y8, Y9, Y8
-	VMOVDQU   34(AX), Y9
-	VPAND     Y7, Y9, Y10
-	VPSHUFB   Y10, Y4, Y10
-	VPSRLW    $0x04, Y9, Y9
-	VPAND     Y7, Y9, Y9
-	VPSHUFB   Y9, Y5, Y9
-	VPAND     Y10, Y9, Y9
-	VPAND     Y8, Y9, Y8
-	VPAND     Y8, Y8, Y9
-	VPXOR     Y10, Y10, Y10
-	VPCMPEQB  Y10, Y9, Y9
-	VPMOVMSKB Y9, R8
-	NOTL      R8
-	VPAND     Y8, Y6, Y8
-	VPXOR     Y9, Y9, Y9
-	VPCMPEQB  Y9, Y8, Y8
-	VPMOVMSKB Y8, R9
-	NOTL      R9
-	SHLQ      $0x20, R8
-	ORQ       R8, SI
-	SHLQ      $0x20, R9
-	ORQ       R9, DI
-	MOVQ      SI, R8
-	ORQ       CX, R8
-	XORQ      CX, CX
-	MOVQ      SI, R9
-	SHRQ      $0x3f, R9
-	ORQ       R9, CX
-	SHLQ      $0x01, SI
-	ORQ       SI, R8
-	MOVQ      DI, SI
-	SHRQ      $0x3e, SI
-	ORQ       SI, CX
-	SHLQ      $0x02, DI
-	ORQ       DI, R8
-	ORQ       R8, (DX)
-	ADDQ      $0x40, AX
-	ADDQ      $0x08, DX
-	DECQ      BX
-	JNZ       block
-	MOVQ      CX, ret+48(FP)
-	VZEROUPPER
-	RET
-
-// func classifyAVX512(masks []uint64, text *byte, rows *[16]byte) bool
-// Requires: AVX, AVX512BW, AVX512F, MMX+
-TEXT ·classifyAVX512(SB), NOSPLIT, $0-41
-	MOVQ            text+24(FP), AX
-	MOVQ            rows+32(FP), CX
-	VBROADCASTI32X4 (CX), Z0
-	VBROADCASTI32X4 rowBits<>+0(SB), Z1
-	MOVL            $0x0000000f, CX
-	VMOVD           CX, X2
-	VPBROADCASTB    X2, Z2
-	MOVL            $0x00000000, CX
-	VMOVD           CX, X3
-	VPBROADCASTB    X3, Z3
-	MOVQ            masks_base+0(FP), CX
-	MOVQ            masks_len+8(FP), DX
-
-block:
-	// The processor does not fetch ahead across a page by itself.
-	PREFETCHT1 4096(AX)
-	VMOVDQU64  (AX), Z4
-	VPORQ      Z4, Z3, Z3
-	VPSHUFB    Z4, Z0, Z5
-	VPSRLW     $0x04, Z4, Z4
-	VPANDQ     Z2, Z4, Z4
-	VPSHUFB    Z4, Z1, Z4
-	VPTESTMB   Z5, Z4, K1
-	KMOVQ      K1, BX
-	MOVQ       BX, (CX)
-	ADDQ       $0x40, AX
-	ADDQ       $0x08, CX
-	DECQ       DX
-	JNZ        block
-	VPMOVB2M   Z3, K1
-	KMOVQ      K1, AX
-	TESTQ      AX, AX
-	SETNE      AL
-	MOVB       AL, ret+40(FP)
-	VZEROUPPER
-	RET
-
-// func markPatternsAVX512(masks []uint64, text *byte, tables *byte, twoByte uint32) uint64
-// Requires: AVX, AVX512BW, AVX512F
-TEXT ·markPatternsAVX512(SB), NOSPLIT, $0-56
-	MOVQ            text+24(FP), AX
-	MOVQ            tables+32(FP), CX
-	VBROADCASTI32X4 (CX), Z0
-	VBROADCASTI32X4 16(CX), Z1
-	VBROADCASTI32X4 32(CX), Z2
-	VBROADCASTI32X4 48(CX), Z3
-	VBROADCASTI32X4 64(CX), Z4
-	VBROADCASTI32X4 80(CX), Z5
-	MOVL            twoByte+40(FP), CX
-	NOTL            CX
-	VMOVD           CX, X6
-	VPBROADCASTB    X6, Z6
-	MOVL            $0x0000000f, CX
-	VMOVD           CX, X7
-	VPBROADCASTB    X7, Z7
-	XORQ            CX, CX
-	MOVQ            masks_base+0(FP), DX
-	MOVQ            masks_len+8(FP), BX
-
-block:
-	VMOVDQU64 (AX), Z8
-	VPANDQ    Z7, Z8, Z9
-	VPSHUFB   Z9, Z0, Z9
-	VPSRLW    $0x04, Z8, Z8
-	VPANDQ    Z7, Z8, Z8
-	VPSHUFB   Z8, Z1, Z8
-	VPANDQ    Z9, Z8, Z8
-	VMOVDQU64 1(AX), Z9
-	VPANDQ    Z7, Z9, Z10
-	VPSHUFB   Z10, Z2, Z10
-	VPSRLW    $0x04, Z9, Z9
-	VPANDQ    Z7, Z9, Z9
-	VPSHUFB   Z9, Z3, Z9
-	VPANDQ    Z10, Z9, Z9
-	VPANDQ    Z8, Z9, Z8
-	VMOVDQU64 2(AX), Z9
-	VPANDQ    Z7, Z9, Z10
-	VPSHUFB   Z10, Z4, Z10
-	VPSRLW    $0x04, Z9, Z9
-	VPANDQ    Z7, Z9, Z9
-	VPSHUFB   Z9, Z5, Z9
-	VPANDQ    Z10, Z9, Z9
-	VPANDQ    Z8, Z9, Z8
-	VPTESTMB  Z8, Z8, K1
-	KMOVQ     K1, SI
-	VPTESTMB  Z8, Z6, K1
-	KMOVQ     K1, DI
-	MOVQ      SI, R8
-	ORQ       CX, R8
-	XORQ      CX, CX
-	MOVQ      SI, R9
-	SHRQ      $0x3f, R9
-	ORQ       R9, CX
-	SHLQ      $0x01, SI
-	ORQ       SI, R8
-	MOVQ      DI, SI
-	SHRQ      $0x3e, SI
-	ORQ       SI, CX
-	SHLQ      $0x02, DI
-	ORQ       DI, R8
-	ORQ       R8, (DX)
-	ADDQ      $0x40, AX
-	ADDQ      $0x08, DX
-	DECQ      BX
-	JNZ       block
-	MOVQ      CX, ret+48(FP)
-	VZEROUPPER
-	RET
-
 DATA bitIndexes<>+0(SB)/8, $0x0000000000000000
 DATA bitIndexes<>+8(SB)/8, $0x0000000000000000
 DATA bitIndexes<>+16(SB)/8, $0x0000000000000001
@@ -546,101 +264,6 @@ DATA bitIndexes<>+2032(SB)/8, $0x0007060504030201
 DATA bitIndexes<>+2040(SB)/8, $0x0706050403020100
 GLOBL bitIndexes<>(SB), RODATA|NOPTR, $2048
 
-// func edgesAVX2(dst *uint32, masks []uint64, base uint32, prev uint64) int
-// Requires: AVX, AVX2, POPCNT
-TEXT ·edgesAVX2(SB), NOSPLIT, $0-56
-	MOVQ         dst+0(FP), AX
-	MOVQ         prev+40(FP), CX
-	MOVL         base+32(FP), DX
-	VMOVD        DX, X0
-	VPBROADCASTD X0, Y0
-	MOVL         $0x00000008, DX
-	VMOVD        DX, X1
-	VPBROADCASTD X1, Y1
-	LEAQ         bitIndexes<>+0(SB), DX
-	MOVQ         masks_base+8(FP), BX
-	MOVQ         masks_len+16(FP), SI
-
-block:
-	MOVQ      (BX), DI
-	LEAQ      (CX)(DI*2), R8
-	XORQ      DI, R8
-	MOVQ      DI, CX
-	SHRQ      $0x3f, CX
-	MOVBLZX   R8, DI
-	SHRQ      $0x08, R8
-	VPMOVZXBD (DX)(DI*8), Y2
-	VPADDD    Y0, Y2, Y2
-	VMOVDQU   Y2, (AX)
-	VPADDD    Y1, Y0, Y0
-	POPCNTL   DI, DI
-	LEAQ      (AX)(DI*4), AX
-	MOVBLZX   R8, DI
-	SHRQ      $0x08, R8
-	VPMOVZXBD (DX)(DI*8), Y2
-	VPADDD    Y0, Y2, Y2
-	VMOVDQU   Y2, (AX)
-	VPADDD    Y1, Y0, Y0
-	POPCNTL   DI, DI
-	LEAQ      (AX)(DI*4), AX
-	MOVBLZX   R8, DI
-	SHRQ      $0x08, R8
-	VPMOVZXBD (DX)(DI*8), Y2
-	VPADDD    Y0, Y2, Y2
-	VMOVDQU   Y2, (AX)
-	VPADDD    Y1, Y0, Y0
-	POPCNTL   DI, DI
-	LEAQ      (AX)(DI*4), AX
-	MOVBLZX   R8, DI
-	SHRQ      $0x08, R8
-	VPMOVZXBD (DX)(DI*8), Y2
-	VPADDD    Y0, Y2, Y2
-	VMOVDQU   Y2, (AX)
-	VPADDD    Y1, Y0, Y0
-	POPCNTL   DI, DI
-	LEAQ      (AX)(DI*4), AX
-	MOVBLZX   R8, DI
-	SHRQ      $0x08, R8
-	VPMOVZXBD (DX)(DI*8), Y2
-	VPADDD    Y0, Y2, Y2
-	VMOVDQU   Y2, (AX)
-	VPADDD    Y1, Y0, Y0
-	POPCNTL   DI, DI
-	LEAQ      (AX)(DI*4), AX
-	MOVBLZX   R8, DI
-	SHRQ      $0x08, R8
-	VPMOVZXBD (DX)(DI*8), Y2
-	VPADDD    Y0, Y2, Y2
-	VMOVDQU   Y2, (AX)
-	VPADDD    Y1, Y0, Y0
-	POPCNTL   DI, DI
-	LEAQ      (AX)(DI*4), AX
-	MOVBLZX   R8, DI
-	SHRQ      $0x08, R8
-	VPMOVZXBD (DX)(DI*8), Y2
-	VPADDD    Y0, Y2, Y2
-	VMOVDQU   Y2, (AX)
-	VPADDD    Y1, Y0, Y0
-	POPCNTL   DI, DI
-	LEAQ      (AX)(DI*4), AX
-	MOVBLZX   R8, DI
-	SHRQ      $0x08, R8
-	VPMOVZXBD (DX)(DI*8), Y2
-	VPADDD    Y0, Y2, Y2
-	VMOVDQU   Y2, (AX)
-	VPADDD    Y1, Y0, Y0
-	POPCNTL   DI, DI
-	LEAQ      (AX)(DI*4), AX
-	ADDQ      $0x08, BX
-	DECQ      SI
-	JNZ       block
-	MOVQ      dst+0(FP), CX
-	SUBQ      CX, AX
-	SHRQ      $0x02, AX
-	MOVQ      AX, ret+48(FP)
-	VZEROUPPER
-	RET
-
 DATA byteIndexes<>+0(SB)/8, $0x0706050403020100
 DATA byteIndexes<>+8(SB)/8, $0x0f0e0d0c0b0a0908
 DATA byteIndexes<>+16(SB)/8, $0x1716151413121110
@@ -651,57 +274,574 @@ DATA byteIndexes<>+48(SB)/8, $0x3736353433323130
 DATA byteIndexes<>+56(SB)/8, $0x3f3e3d3c3b3a3938
 GLOBL byteIndexes<>(SB), RODATA|NOPTR, $64
 
+// func classifyAVX2(masks []uint64, text *byte, rows *[16]byte) bool
+// Requires: AVX, AVX2, MMX+
+TEXT ·classifyAVX2(SB), NOSPLIT, $0-41
+	MOVQ           text+24(FP), AX
+	MOVQ           rows+32(FP), CX
+	VBROADCASTI128 (CX), Y0
+	VBROADCASTI128 rowBits<>+0(SB), Y1
+	MOVL           $0x0000000f, CX
+	VMOVD          CX, X2
+	VPBROADCASTB   X2, Y2
+	MOVL           $0x00000000, CX
+	VMOVD          CX, X3
+	VPBROADCASTB   X3, Y3
+	MOVQ           masks_base+0(FP), CX
+	MOVQ           masks_len+8(FP), DX
+
+block:
+	// The processor does not fetch ahead across a page by itself.
+	PREFETCHT1 4096(AX)
+	VMOVDQU    (AX), Y4
+	VPOR       Y4, Y3, Y3
+	VPSHUFB    Y4, Y0, Y5
+	VPSRLW     $0x04, Y4, Y4
+	VPAND      Y2, Y4, Y4
+	VPSHUFB    Y4, Y1, Y4
+	VPAND      Y5, Y4, Y4
+	VPXOR      Y5, Y5, Y5
+	VPCMPEQB   Y5, Y4, Y4
+	VPMOVMSKB  Y4, BX
+	NOTL       BX
+	VMOVDQU    32(AX), Y4
+	VPOR       Y4, Y3, Y3
+	VPSHUFB    Y4, Y0, Y5
+	VPSRLW     $0x04, Y4, Y4
+	VPAND      Y2, Y4, Y4
+	VPSHUFB    Y4, Y1, Y4
+	VPAND      Y5, Y4, Y4
+	VPXOR      Y5, Y5, Y5
+	VPCMPEQB   Y5, Y4, Y4
+	VPMOVMSKB  Y4, SI
+	NOTL       SI
+	SHLQ       $0x20, SI
+	ORQ        SI, BX
+	MOVQ       BX, (CX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x08, CX
+	DECQ       DX
+	JNZ        block
+	VPMOVMSKB  Y3, AX
+	TESTQ      AX, AX
+	SETNE      AL
+	MOVB       AL, ret+40(FP)
+	VZEROUPPER
+	RET
+
+// func markPatternsAVX2(masks []uint64, text *byte, tables *byte, twoByte uint32) uint64
+// Requires: AVX, AVX2
+TEXT ·markPatternsAVX2(SB), NOSPLIT, $0-56
+	MOVQ           text+24(FP), AX
+	MOVQ           tables+32(FP), CX
+	VBROADCASTI128 (CX), Y0
+	VBROADCASTI128 16(CX), Y1
+	VBROADCASTI128 32(CX), Y2
+	VBROADCASTI128 48(CX), Y3
+	VBROADCASTI128 64(CX), Y4
+	VBROADCASTI128 80(CX), Y5
+	MOVL           twoByte+40(FP), CX
+	NOTL           CX
+	VMOVD          CX, X6
+	VPBROADCASTB   X6, Y6
+	MOVL           $0x0000000f, CX
+	VMOVD          CX, X7
+	VPBROADCASTB   X7, Y7
+	XORQ           CX, CX
+	MOVQ           masks_base+0(FP), DX
+	MOVQ           masks_len+8(FP), BX
+
+block:
+	VMOVDQU   (AX), Y8
+	VPAND     Y7, Y8, Y9
+	VPSHUFB   Y9, Y0, Y9
+	VPSRLW    $0x04, Y8, Y8
+	VPAND     Y7, Y8, Y8
+	VPSHUFB   Y8, Y1, Y8
+	VPAND     Y9, Y8, Y8
+	VMOVDQU   1(AX), Y9
+	VPAND     Y7, Y9, Y10
+	VPSHUFB   Y10, Y2, Y10
+	VPSRLW    $0x04, Y9, Y9
+	VPAND     Y7, Y9, Y9
+	VPSHUFB   Y9, Y3, Y9
+	VPAND     Y10, Y9, Y9
+	VPAND     Y8, Y9, Y8
+	VMOVDQU   2(AX), Y9
+	VPAND     Y7, Y9, Y10
+	VPSHUFB   Y10, Y4, Y10
+	VPSRLW    $0x04, Y9, Y9
+	VPAND     Y7, Y9, Y9
+	VPSHUFB   Y9, Y5, Y9
+	VPAND     Y10, Y9, Y9
+	VPAND     Y8, Y9, Y8
+	VPAND     Y8, Y8, Y9
+	VPXOR     Y10, Y10, Y10
+	VPCMPEQB  Y10, Y9, Y9
+	VPMOVMSKB Y9, SI
+	NOTL      SI
+	VPAND     Y8, Y6, Y8
+	VPXOR     Y9, Y9, Y9
+	VPCMPEQB  Y9, Y8, Y8
+	VPMOVMSKB Y8, DI
+	NOTL      DI
+	VMOVDQU   32(AX), Y8
+	VPAND     Y7, Y8, Y9
+	VPSHUFB   Y9, Y0, Y9
+	VPSRLW    $0x04, Y8, Y8
+	VPAND     Y7, Y8, Y8
+	VPSHUFB   Y8, Y1, Y8
+	VPAND     Y9, Y8, Y8
+	VMOVDQU   33(AX), Y9
+	VPAND     Y7, Y9, Y10
+	VPSHUFB   Y10, Y2, Y10
+	VPSRLW    $0x04, Y9, Y9
+	VPAND     Y7, Y9, Y9
+	VPSHUFB   Y9, Y3, Y9
+	VPAND     Y10, Y9, Y9
+	VPAND     Y8, Y9, Y8
+	VMOVDQU   34(AX), Y9
+	VPAND     Y7, Y9, Y10
+	VPSHUFB   Y10, Y4, Y10
+	VPSRLW    $0x04, Y9, Y9
+	VPAND     Y7, Y9, Y9
+	VPSHUFB   Y9, Y5, Y9
+	VPAND     Y10, Y9, Y9
+	VPAND     Y8, Y9, Y8
+	VPAND     Y8, Y8, Y9
+	VPXOR     Y10, Y10, Y10
+	VPCMPEQB  Y10, Y9, Y9
+	VPMOVMSKB Y9, R8
+	NOTL      R8
+	VPAND     Y8, Y6, Y8
+	VPXOR     Y9, Y9, Y9
+	VPCMPEQB  Y9, Y8, Y8
+	VPMOVMSKB Y8, R9
+	NOTL      R9
+	SHLQ      $0x20, R8
+	ORQ       R8, SI
+	SHLQ      $0x20, R9
+	ORQ       R9, DI
+	MOVQ      SI, R8
+	ORQ       CX, R8
+	XORQ      CX, CX
+	MOVQ      SI, R9
+	SHRQ      $0x3f, R9
+	ORQ       R9, CX
+	SHLQ      $0x01, SI
+	ORQ       SI, R8
+	MOVQ      DI, SI
+	SHRQ      $0x3e, SI
+	ORQ       SI, CX
+	SHLQ      $0x02, DI
+	ORQ       DI, R8
+	ORQ       R8, (DX)
+	ADDQ      $0x40, AX
+	ADDQ      $0x08, DX
+	DECQ      BX
+	JNZ       block
+	MOVQ      CX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func onesAVX2(dst *uint32, masks []uint64) int
+// Requires: AVX, AVX2, POPCNT
+TEXT ·onesAVX2(SB), NOSPLIT, $0-40
+	MOVL         $0x00000008, AX
+	VMOVD        AX, X0
+	VPBROADCASTD X0, Y0
+	LEAQ         bitIndexes<>+0(SB), AX
+	MOVL         $0x00000000, CX
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	MOVQ         dst+0(FP), CX
+	MOVQ         masks_base+8(FP), DX
+	MOVQ         masks_len+16(FP), BX
+
+block:
+	MOVQ      (DX), SI
+	MOVBLZX   SI, DI
+	SHRQ      $0x08, SI
+	VPMOVZXBD (AX)(DI*8), Y2
+	VPADDD    Y1, Y2, Y2
+	VMOVDQU   Y2, (CX)
+	VPADDD    Y0, Y1, Y1
+	POPCNTL   DI, DI
+	LEAQ      (CX)(DI*4), CX
+	MOVBLZX   SI, DI
+	SHRQ      $0x08, SI
+	VPMOVZXBD (AX)(DI*8), Y2
+	VPADDD    Y1, Y2, Y2
+	VMOVDQU   Y2, (CX)
+	VPADDD    Y0, Y1, Y1
+	POPCNTL   DI, DI
+	LEAQ      (CX)(DI*4), CX
+	MOVBLZX   SI, DI
+	SHRQ      $0x08, SI
+	VPMOVZXBD (AX)(DI*8), Y2
+	VPADDD    Y1, Y2, Y2
+	VMOVDQU   Y2, (CX)
+	VPADDD    Y0, Y1, Y1
+	POPCNTL   DI, DI
+	LEAQ      (CX)(DI*4), CX
+	MOVBLZX   SI, DI
+	SHRQ      $0x08, SI
+	VPMOVZXBD (AX)(DI*8), Y2
+	VPADDD    Y1, Y2, Y2
+	VMOVDQU   Y2, (CX)
+	VPADDD    Y0, Y1, Y1
+	POPCNTL   DI, DI
+	LEAQ      (CX)(DI*4), CX
+	MOVBLZX   SI, DI
+	SHRQ      $0x08, SI
+	VPMOVZXBD (AX)(DI*8), Y2
+	VPADDD    Y1, Y2, Y2
+	VMOVDQU   Y2, (CX)
+	VPADDD    Y0, Y1, Y1
+	POPCNTL   DI, DI
+	LEAQ      (CX)(DI*4), CX
+	MOVBLZX   SI, DI
+	SHRQ      $0x08, SI
+	VPMOVZXBD (AX)(DI*8), Y2
+	VPADDD    Y1, Y2, Y2
+	VMOVDQU   Y2, (CX)
+	VPADDD    Y0, Y1, Y1
+	POPCNTL   DI, DI
+	LEAQ      (CX)(DI*4), CX
+	MOVBLZX   SI, DI
+	SHRQ      $0x08, SI
+	VPMOVZXBD (AX)(DI*8), Y2
+	VPADDD    Y1, Y2, Y2
+	VMOVDQU   Y2, (CX)
+	VPADDD    Y0, Y1, Y1
+	POPCNTL   DI, DI
+	LEAQ      (CX)(DI*4), CX
+	MOVBLZX   SI, DI
+	SHRQ      $0x08, SI
+	VPMOVZXBD (AX)(DI*8), Y2
+	VPADDD    Y1, Y2, Y2
+	VMOVDQU   Y2, (CX)
+	VPADDD    Y0, Y1, Y1
+	POPCNTL   DI, DI
+	LEAQ      (CX)(DI*4), CX
+	ADDQ      $0x08, DX
+	DECQ      BX
+	JNZ       block
+	MOVQ      dst+0(FP), AX
+	SUBQ      AX, CX
+	SHRQ      $0x02, CX
+	MOVQ      CX, ret+32(FP)
+	VZEROUPPER
+	RET
+
+// func edgesAVX2(dst *uint32, masks []uint64, base uint32, prev uint64) int
+// Requires: AVX, AVX2, POPCNT
+TEXT ·edgesAVX2(SB), NOSPLIT, $0-56
+	MOVQ         prev+40(FP), AX
+	MOVL         $0x00000008, CX
+	VMOVD        CX, X0
+	VPBROADCASTD X0, Y0
+	LEAQ         bitIndexes<>+0(SB), CX
+	MOVL         base+32(FP), DX
+	VMOVD        DX, X1
+	VPBROADCASTD X1, Y1
+	MOVQ         dst+0(FP), DX
+	MOVQ         masks_base+8(FP), BX
+	MOVQ         masks_len+16(FP), SI
+
+block:
+	MOVQ      (BX), DI
+	LEAQ      (AX)(DI*2), R8
+	XORQ      DI, R8
+	MOVQ      DI, AX
+	SHRQ      $0x3f, AX
+	MOVBLZX   R8, DI
+	SHRQ      $0x08, R8
+	VPMOVZXBD (CX)(DI*8), Y2
+	VPADDD    Y1, Y2, Y2
+	VMOVDQU   Y2, (DX)
+	VPADDD    Y0, Y1, Y1
+	POPCNTL   DI, DI
+	LEAQ      (DX)(DI*4), DX
+	MOVBLZX   R8, DI
+	SHRQ      $0x08, R8
+	VPMOVZXBD (CX)(DI*8), Y2
+	VPADDD    Y1, Y2, Y2
+	VMOVDQU   Y2, (DX)
+	VPADDD    Y0, Y1, Y1
+	POPCNTL   DI, DI
+	LEAQ      (DX)(DI*4), DX
+	MOVBLZX   R8, DI
+	SHRQ      $0x08, R8
+	VPMOVZXBD (CX)(DI*8), Y2
+	VPADDD    Y1, Y2, Y2
+	VMOVDQU   Y2, (DX)
+	VPADDD    Y0, Y1, Y1
+	POPCNTL   DI, DI
+	LEAQ      (DX)(DI*4), DX
+	MOVBLZX   R8, DI
+	SHRQ      $0x08, R8
+	VPMOVZXBD (CX)(DI*8), Y2
+	VPADDD    Y1, Y2, Y2
+	VMOVDQU   Y2, (DX)
+	VPADDD    Y0, Y1, Y1
+	POPCNTL   DI, DI
+	LEAQ      (DX)(DI*4), DX
+	MOVBLZX   R8, DI
+	SHRQ      $0x08, R8
+	VPMOVZXBD (CX)(DI*8), Y2
+	VPADDD    Y1, Y2, Y2
+	VMOVDQU   Y2, (DX)
+	VPADDD    Y0, Y1, Y1
+	POPCNTL   DI, DI
+	LEAQ      (DX)(DI*4), DX
+	MOVBLZX   R8, DI
+	SHRQ      $0x08, R8
+	VPMOVZXBD (CX)(DI*8), Y2
+	VPADDD    Y1, Y2, Y2
+	VMOVDQU   Y2, (DX)
+	VPADDD    Y0, Y1, Y1
+	POPCNTL   DI, DI
+	LEAQ      (DX)(DI*4), DX
+	MOVBLZX   R8, DI
+	SHRQ      $0x08, R8
+	VPMOVZXBD (CX)(DI*8), Y2
+	VPADDD    Y1, Y2, Y2
+	VMOVDQU   Y2, (DX)
+	VPADDD    Y0, Y1, Y1
+	POPCNTL   DI, DI
+	LEAQ      (DX)(DI*4), DX
+	MOVBLZX   R8, DI
+	SHRQ      $0x08, R8
+	VPMOVZXBD (CX)(DI*8), Y2
+	VPADDD    Y1, Y2, Y2
+	VMOVDQU   Y2, (DX)
+	VPADDD    Y0, Y1, Y1
+	POPCNTL   DI, DI
+	LEAQ      (DX)(DI*4), DX
+	ADDQ      $0x08, BX
+	DECQ      SI
+	JNZ       block
+	MOVQ      dst+0(FP), AX
+	SUBQ      AX, DX
+	SHRQ      $0x02, DX
+	MOVQ      DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func classifyAVX512(masks []uint64, text *byte, rows *[16]byte) bool
+// Requires: AVX, AVX512BW, AVX512F, MMX+
+TEXT ·classifyAVX512(SB), NOSPLIT, $0-41
+	MOVQ            text+24(FP), AX
+	MOVQ            rows+32(FP), CX
+	VBROADCASTI32X4 (CX), Z0
+	VBROADCASTI32X4 rowBits<>+0(SB), Z1
+	MOVL            $0x0000000f, CX
+	VMOVD           CX, X2
+	VPBROADCASTB    X2, Z2
+	MOVL            $0x00000000, CX
+	VMOVD           CX, X3
+	VPBROADCASTB    X3, Z3
+	MOVQ            masks_base+0(FP), CX
+	MOVQ            masks_len+8(FP), DX
+
+block:
+	// The processor does not fetch ahead across a page by itself.
+	PREFETCHT1 4096(AX)
+	VMOVDQU64  (AX), Z4
+	VPORQ      Z4, Z3, Z3
+	VPSHUFB    Z4, Z0, Z5
+	VPSRLW     $0x04, Z4, Z4
+	VPANDQ     Z2, Z4, Z4
+	VPSHUFB    Z4, Z1, Z4
+	VPTESTMB   Z5, Z4, K1
+	KMOVQ      K1, BX
+	MOVQ       BX, (CX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x08, CX
+	DECQ       DX
+	JNZ        block
+	VPMOVB2M   Z3, K1
+	KMOVQ      K1, AX
+	TESTQ      AX, AX
+	SETNE      AL
+	MOVB       AL, ret+40(FP)
+	VZEROUPPER
+	RET
+
+// func markPatternsAVX512(masks []uint64, text *byte, tables *byte, twoByte uint32) uint64
+// Requires: AVX, AVX512BW, AVX512F
+TEXT ·markPatternsAVX512(SB), NOSPLIT, $0-56
+	MOVQ            text+24(FP), AX
+	MOVQ            tables+32(FP), CX
+	VBROADCASTI32X4 (CX), Z0
+	VBROADCASTI32X4 16(CX), Z1
+	VBROADCASTI32X4 32(CX), Z2
+	VBROADCASTI32X4 48(CX), Z3
+	VBROADCASTI32X4 64(CX), Z4
+	VBROADCASTI32X4 80(CX), Z5
+	MOVL            twoByte+40(FP), CX
+	NOTL            CX
+	VMOVD           CX, X6
+	VPBROADCASTB    X6, Z6
+	MOVL            $0x0000000f, CX
+	VMOVD           CX, X7
+	VPBROADCASTB    X7, Z7
+	XORQ            CX, CX
+	MOVQ            masks_base+0(FP), DX
+	MOVQ            masks_len+8(FP), BX
+
+block:
+	VMOVDQU64 (AX), Z8
+	VPANDQ    Z7, Z8, Z9
+	VPSHUFB   Z9, Z0, Z9
+	VPSRLW    $0x04, Z8, Z8
+	VPANDQ    Z7, Z8, Z8
+	VPSHUFB   Z8, Z1, Z8
+	VPANDQ    Z9, Z8, Z8
+	VMOVDQU64 1(AX), Z9
+	VPANDQ    Z7, Z9, Z10
+	VPSHUFB   Z10, Z2, Z10
+	VPSRLW    $0x04, Z9, Z9
+	VPANDQ    Z7, Z9, Z9
+	VPSHUFB   Z9, Z3, Z9
+	VPANDQ    Z10, Z9, Z9
+	VPANDQ    Z8, Z9, Z8
+	VMOVDQU64 2(AX), Z9
+	VPANDQ    Z7, Z9, Z10
+	VPSHUFB   Z10, Z4, Z10
+	VPSRLW    $0x04, Z9, Z9
+	VPANDQ    Z7, Z9, Z9
+	VPSHUFB   Z9, Z5, Z9
+	VPANDQ    Z10, Z9, Z9
+	VPANDQ    Z8, Z9, Z8
+	VPTESTMB  Z8, Z8, K1
+	KMOVQ     K1, SI
+	VPTESTMB  Z8, Z6, K1
+	KMOVQ     K1, DI
+	MOVQ      SI, R8
+	ORQ       CX, R8
+	XORQ      CX, CX
+	MOVQ      SI, R9
+	SHRQ      $0x3f, R9
+	ORQ       R9, CX
+	SHLQ      $0x01, SI
+	ORQ       SI, R8
+	MOVQ      DI, SI
+	SHRQ      $0x3e, SI
+	ORQ       SI, CX
+	SHLQ      $0x02, DI
+	ORQ       DI, R8
+	ORQ       R8, (DX)
+	ADDQ      $0x40, AX
+	ADDQ      $0x08, DX
+	DECQ      BX
+	JNZ       block
+	MOVQ      CX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func onesAVX512(dst *uint32, masks []uint64) int
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI2, POPCNT
+TEXT ·onesAVX512(SB), NOSPLIT, $0-40
+	VMOVDQU64    byteIndexes<>+0(SB), Z0
+	MOVL         $0x00000040, AX
+	VMOVD        AX, X1
+	VPBROADCASTD X1, Z1
+	MOVL         $0x00000000, AX
+	VMOVD        AX, X2
+	VPBROADCASTD X2, Z2
+	MOVQ         dst+0(FP), AX
+	MOVQ         masks_base+8(FP), CX
+	MOVQ         masks_len+16(FP), DX
+
+block:
+	MOVQ          (CX), BX
+	KMOVQ         BX, K1
+	VPCOMPRESSB.Z Z0, K1, Z3
+	POPCNTQ       BX, BX
+	VPMOVZXBD     X3, Z4
+	VPADDD        Z2, Z4, Z4
+	VMOVDQU64     Z4, (AX)
+	VEXTRACTI32X4 $0x01, Z3, X4
+	VPMOVZXBD     X4, Z4
+	VPADDD        Z2, Z4, Z4
+	VMOVDQU64     Z4, 64(AX)
+	CMPQ          BX, $0x20
+	JBE           stored
+	VEXTRACTI32X4 $0x02, Z3, X4
+	VPMOVZXBD     X4, Z4
+	VPADDD        Z2, Z4, Z4
+	VMOVDQU64     Z4, 128(AX)
+	VEXTRACTI32X4 $0x03, Z3, X3
+	VPMOVZXBD     X3, Z3
+	VPADDD        Z2, Z3, Z3
+	VMOVDQU64     Z3, 192(AX)
+
+stored:
+	VPADDD Z1, Z2, Z2
+	LEAQ   (AX)(BX*4), AX
+	ADDQ   $0x08, CX
+	DECQ   DX
+	JNZ    block
+	MOVQ   dst+0(FP), CX
+	SUBQ   CX, AX
+	SHRQ   $0x02, AX
+	MOVQ   AX, ret+32(FP)
+	VZEROUPPER
+	RET
+
 // func edgesAVX512(dst *uint32, masks []uint64, base uint32, prev uint64) int
 // Requires: AVX, AVX512BW, AVX512F, AVX512VBMI2, POPCNT
 TEXT ·edgesAVX512(SB), NOSPLIT, $0-56
-	MOVQ         dst+0(FP), AX
-	MOVQ         prev+40(FP), CX
-	MOVL         base+32(FP), DX
-	VMOVD        DX, X0
-	VPBROADCASTD X0, Z0
-	VMOVDQU64    byteIndexes<>+0(SB), Z1
-	MOVL         $0x00000040, DX
-	VMOVD        DX, X2
+	MOVQ         prev+40(FP), AX
+	VMOVDQU64    byteIndexes<>+0(SB), Z0
+	MOVL         $0x00000040, CX
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Z1
+	MOVL         base+32(FP), CX
+	VMOVD        CX, X2
 	VPBROADCASTD X2, Z2
+	MOVQ         dst+0(FP), CX
 	MOVQ         masks_base+8(FP), DX
 	MOVQ         masks_len+16(FP), BX
 
 block:
 	MOVQ          (DX), SI
-	LEAQ          (CX)(SI*2), DI
+	LEAQ          (AX)(SI*2), DI
 	XORQ          SI, DI
-	MOVQ          SI, CX
-	SHRQ          $0x3f, CX
+	MOVQ          SI, AX
+	SHRQ          $0x3f, AX
 	KMOVQ         DI, K1
-	VPCOMPRESSB.Z Z1, K1, Z3
+	VPCOMPRESSB.Z Z0, K1, Z3
 	POPCNTQ       DI, DI
 	VPMOVZXBD     X3, Z4
-	VPADDD        Z0, Z4, Z4
-	VMOVDQU64     Z4, (AX)
+	VPADDD        Z2, Z4, Z4
+	VMOVDQU64     Z4, (CX)
 	VEXTRACTI32X4 $0x01, Z3, X4
 	VPMOVZXBD     X4, Z4
-	VPADDD        Z0, Z4, Z4
-	VMOVDQU64     Z4, 64(AX)
+	VPADDD        Z2, Z4, Z4
+	VMOVDQU64     Z4, 64(CX)
 	CMPQ          DI, $0x20
 	JBE           stored
 	VEXTRACTI32X4 $0x02, Z3, X4
 	VPMOVZXBD     X4, Z4
-	VPADDD        Z0, Z4, Z4
-	VMOVDQU64     Z4, 128(AX)
+	VPADDD        Z2, Z4, Z4
+	VMOVDQU64     Z4, 128(CX)
 	VEXTRACTI32X4 $0x03, Z3, X3
 	VPMOVZXBD     X3, Z3
-	VPADDD        Z0, Z3, Z3
-	VMOVDQU64     Z3, 192(AX)
+	VPADDD        Z2, Z3, Z3
+	VMOVDQU64     Z3, 192(CX)
 
 stored:
-	VPADDD Z2, Z0, Z0
-	LEAQ   (AX)(DI*4), AX
+	VPADDD Z1, Z2, Z2
+	LEAQ   (CX)(DI*4), CX
 	ADDQ   $0x08, DX
 	DECQ   BX
 	JNZ    block
-	MOVQ   dst+0(FP), CX
-	SUBQ   CX, AX
-	SHRQ   $0x02, AX
-	MOVQ   AX, ret+48(FP)
+	MOVQ   dst+0(FP), AX
+	SUBQ   AX, CX
+	SHRQ   $0x02, CX
+	MOVQ   CX, ret+48(FP)
 	VZEROUPPER
 	RET

@@ -9,13 +9,19 @@ func classifyAVX2(masks []uint64, text *byte, rows *[16]byte) bool
 func markPatternsAVX2(masks []uint64, text *byte, tables *byte, twoByte uint32) uint64
 
 //go:noescape
+func onesAVX2(dst *uint32, masks []uint64) int
+
+//go:noescape
+func edgesAVX2(dst *uint32, masks []uint64, base uint32, prev uint64) int
+
+//go:noescape
 func classifyAVX512(masks []uint64, text *byte, rows *[16]byte) bool
 
 //go:noescape
 func markPatternsAVX512(masks []uint64, text *byte, tables *byte, twoByte uint32) uint64
 
 //go:noescape
-func edgesAVX2(dst *uint32, masks []uint64, base uint32, prev uint64) int
+func onesAVX512(dst *uint32, masks []uint64) int
 
 //go:noescape
 func edgesAVX512(dst *uint32, masks []uint64, base uint32, prev uint64) int

@@ -26,8 +26,8 @@ type Key struct{ A, B, C uint64 }
 // Len is the length of the key: -1 for none, and MaxInline+1 for any longer one.
 func (k *Key) Len() int { return int(k.C>>56) - 1 }
 
-// Diff is zero if the keys are equal, and takes no branch to find out.
-func (k *Key) Diff(other *Key) uint64 { return (k.A ^ other.A) | (k.B ^ other.B) | (k.C ^ other.C) }
+// diff is zero if the keys are equal, and takes no branch to find out.
+func (k *Key) diff(other *Key) uint64 { return (k.A ^ other.A) | (k.B ^ other.B) | (k.C ^ other.C) }
 
 // Slot is an entry of a table, half a cache line.
 type Slot struct {
@@ -38,43 +38,52 @@ type Slot struct {
 // Probes is the result of looking up a batch of tokens. Allocated by itself, it
 // is aligned to a cache line, as the kernels prefer.
 type Probes struct {
-	Keys   [ProbeLen]Slot   // each token's key; Value means nothing
-	Homes  [ProbeLen]uint32 // each token's index in the table
-	misses [ProbeLen + lanes]uint32
+	keys [ProbeLen]Slot // Value means nothing
+	// homes count words, which assembly can scale to bytes for free.
+	homes  [ProbeLen]uint32
+	misses [ProbeLen + blockLen]uint32
+	missed [ProbeLen / blockLen]uint64
 }
 
+const slotWords = 4
+
+// Key is the key of token i.
+func (p *Probes) Key(i uint32) *Key { return &p.keys[i%ProbeLen].Key }
+
+// Home is the index in the table where token i belongs.
+func (p *Probes) Home(i uint32) uint32 { return p.homes[i%ProbeLen] / slotWords }
+
 // Probe looks for each token in its home slot of the table, whose length is a
-// power of two, and returns the indexes of those that are not there. The spans
-// ascend by Start. A home depends on the kernel, and needs no seed: colliding
-// keys only miss.
+// power of two, and returns the indexes of those that are not there. There is at
+// least one span, and they ascend by Start. A home depends on the kernel, and
+// needs no seed: colliding keys only miss.
+//
+// Each step is a loop of its own, because short loops overlap best.
 func (k Kernel) Probe(p *Probes, table []Slot, text []byte, spans []Span) (misses []uint32) {
-	mask := uint32(len(table) - 1)
-	_ = p.Homes[:len(spans)]
-	direct := len(spans)
+	n := len(spans)
+	homes, missed := p.homes[:(n+lanes-1)/lanes*lanes], p.missed[:(n+blockLen-1)/blockLen]
+	direct := n
 	for direct > 0 && int(spans[direct-1].Start)+packLen > len(text) {
 		direct--
 	}
-	direct -= direct % lanes
-	if direct > 0 {
-		k.pack(p.Keys[:], p.Homes[:], text, spans[:direct], mask)
+	if direct -= direct % lanes; direct > 0 {
+		k.pack(p.keys[:], text, spans[:direct])
 	}
-	for at := direct; at < len(spans); at += lanes {
-		k.packCopies(p, at, text, spans[at:min(at+lanes, len(spans))], mask)
+	for at := direct; at < n; at += lanes {
+		k.packStep(p.keys[at:], text, spans[at:min(at+lanes, n)])
 	}
-	padded := (len(spans) + lanes - 1) / lanes * lanes
-	n := k.match(p.misses[:], table, p.Keys[:], p.Homes[:padded])
-	for n > 0 && int(p.misses[n-1]) >= len(spans) {
-		n--
-	}
-	return p.misses[:n]
+	k.hash(homes, p.keys[:], uint32(len(table)-1)*slotWords)
+	k.match(missed, table, p.keys[:], homes)
+	missed[len(missed)-1] &= ^uint64(0) >> (-n & (blockLen - 1))
+	return p.misses[:k.ones(p.misses[:], missed)]
 }
 
-// packCopies packs up to one step of tokens without reading past the text.
-func (k Kernel) packCopies(p *Probes, at int, text []byte, spans []Span, mask uint32) {
+// packStep packs up to one step of tokens without reading past the text.
+func (k Kernel) packStep(keys []Slot, text []byte, spans []Span) {
 	var step [lanes]Span
-	copy(step[:], spans)
 	if int(spans[len(spans)-1].Start)+packLen <= len(text) {
-		k.pack(p.Keys[at:], p.Homes[at:], text, step[:], mask)
+		copy(step[:], spans)
+		k.pack(keys, text, step[:])
 		return
 	}
 	var copies [lanes * packLen]byte
@@ -82,11 +91,12 @@ func (k Kernel) packCopies(p *Probes, at int, text []byte, spans []Span, mask ui
 		n := copy(copies[i*packLen:][:packLen], text[s.Start:s.End])
 		step[i] = Span{uint32(i * packLen), uint32(i*packLen + n)}
 	}
-	k.pack(p.Keys[at:], p.Homes[at:], copies[:], step[:], mask)
+	k.pack(keys, copies[:], step[:])
 }
 
-// Bump adds one to the value of each home.
-func (k Kernel) Bump(table []Slot, homes []uint32) {
+// Bump adds one to the value of the home of each of n tokens.
+func (k Kernel) Bump(p *Probes, table []Slot, n int) {
+	homes := p.homes[:n]
 	whole := len(homes) / lanes * lanes
 	if whole > 0 {
 		k.bump(table, homes[:whole])
@@ -120,8 +130,8 @@ var KeyMasks = func() (masks [MaxInline + 1]Key) {
 	return masks
 }()
 
-func packPortable(keys []Slot, homes []uint32, text []byte, spans []Span, mask uint32) {
-	keys, homes = keys[:len(spans)], homes[:len(spans)]
+func packPortable(keys []Slot, text []byte, spans []Span) {
+	keys = keys[:len(spans)]
 	for i, s := range spans {
 		n := min(s.End-s.Start, MaxInline+1)
 		keep, pad := &KeyMasks[min(n, MaxInline)], uint64(n+1)*0x0101010101010101
@@ -130,24 +140,42 @@ func packPortable(keys []Slot, homes []uint32, text []byte, spans []Span, mask u
 		b := (binary.LittleEndian.Uint64(from[8:])^pad)&keep.B ^ pad
 		c := (binary.LittleEndian.Uint64(from[16:])^pad)&keep.C ^ pad
 		keys[i].Key = Key{a, b, c}
-		high, low := bits.Mul64(a^c^0x9e3779b97f4a7c15, b^0xd6e8feb86659fd93)
+	}
+}
+
+func hashPortable(homes []uint32, keys []Slot, mask uint32) {
+	for i := range homes {
+		key := &keys[i].Key
+		high, low := bits.Mul64(key.A+key.C^0x9e3779b97f4a7c15, key.B^0xd6e8feb86659fd93)
 		homes[i] = uint32((high^low)>>24) & mask
 	}
 }
 
-func matchPortable(misses []uint32, table, keys []Slot, homes []uint32) (n int) {
-	keys = keys[:len(homes)]
-	for i, home := range homes {
-		misses[n] = uint32(i)
-		diff := table[home].Key.Diff(&keys[i].Key)
-		n += int((diff | -diff) >> 63)
+// matchPortable sets the bit of each token whose home holds another key.
+func matchPortable(missed []uint64, table, keys []Slot, homes []uint32) {
+	for block := range missed {
+		var mask uint64
+		for i := min((block+1)*blockLen, len(homes)) - 1; i >= block*blockLen; i-- {
+			diff := table[homes[i]/slotWords].Key.diff(&keys[i].Key)
+			mask = mask<<1 | (diff|-diff)>>63
+		}
+		missed[block] = mask
+	}
+}
+
+func onesPortable(dst []uint32, masks []uint64) (n int) {
+	for block, mask := range masks {
+		for ; mask != 0; mask &= mask - 1 {
+			dst[n] = uint32(block*blockLen + bits.TrailingZeros64(mask))
+			n++
+		}
 	}
 	return n
 }
 
 func bumpPortable(table []Slot, homes []uint32) {
 	for _, home := range homes {
-		table[home].Value++
+		table[home/slotWords].Value++
 	}
 }
 
@@ -155,9 +183,9 @@ func bumpPortable(table []Slot, homes []uint32) {
 func displacePortable(evicted []Slot, p *Probes, table []Slot, misses []uint32, values []int64, sumMask int64) (n int) {
 	zeroMask := func(x uint64) int64 { return ^(int64(x|-x) >> 63) }
 	for _, i := range misses {
-		key, home := &p.Keys[uint8(i)].Key, p.Homes[uint8(i)]
+		key, home := p.Key(i), p.Home(i)
 		first, second := &table[home], &table[home^1]
-		isFirst, isSecond := zeroMask(key.Diff(&first.Key)), zeroMask(key.Diff(&second.Key))
+		isFirst, isSecond := zeroMask(key.diff(&first.Key)), zeroMask(key.diff(&second.Key))
 		loser := home ^ uint32(uint64((second.Value-first.Value)&^isFirst|isSecond)>>63)
 		evicted[n] = table[loser]
 		merge := (isFirst | isSecond) & sumMask

@@ -1,24 +1,46 @@
 package kernel
 
-func (k Kernel) pack(keys []Slot, homes []uint32, text []byte, spans []Span, mask uint32) {
+func (k Kernel) pack(keys []Slot, text []byte, spans []Span) {
 	switch k {
 	case AVX512:
-		packAVX512(&keys[0].Key.A, &homes[0], &text[0], &spans[0].Start, len(spans), mask)
+		packAVX512(&keys[0].Key.A, &text[0], &spans[0].Start, len(spans))
 	case AVX2:
-		packAVX2(&keys[0].Key.A, &homes[0], &text[0], &spans[0].Start, len(spans), mask)
+		packAVX2(&keys[0].Key.A, &text[0], &spans[0].Start, len(spans))
 	default:
-		packPortable(keys, homes, text, spans, mask)
+		packPortable(keys, text, spans)
 	}
 }
 
-func (k Kernel) match(misses []uint32, table, keys []Slot, homes []uint32) int {
-	switch {
-	case k == Portable || len(homes) == 0:
-		return matchPortable(misses, table, keys, homes)
-	case k == AVX512:
-		return matchAVX512(&misses[0], &table[0].Key.A, &keys[0].Key.A, homes)
+func (k Kernel) hash(homes []uint32, keys []Slot, mask uint32) {
+	switch k {
+	case AVX512:
+		hashAVX512(homes, &keys[0].Key.A, mask)
+	case AVX2:
+		hashAVX2(homes, &keys[0].Key.A, mask)
+	default:
+		hashPortable(homes, keys, mask)
 	}
-	return matchAVX2(&misses[0], &table[0].Key.A, &keys[0].Key.A, homes)
+}
+
+func (k Kernel) match(missed []uint64, table, keys []Slot, homes []uint32) {
+	switch k {
+	case AVX512:
+		matchAVX512(&missed[0], &table[0].Key.A, &keys[0].Key.A, homes)
+	case AVX2:
+		matchAVX2(&missed[0], &table[0].Key.A, &keys[0].Key.A, homes)
+	default:
+		matchPortable(missed, table, keys, homes)
+	}
+}
+
+func (k Kernel) ones(dst []uint32, masks []uint64) int {
+	switch k {
+	case AVX512:
+		return onesAVX512(&dst[0], masks)
+	case AVX2:
+		return onesAVX2(&dst[0], masks)
+	}
+	return onesPortable(dst, masks)
 }
 
 func (k Kernel) bump(table []Slot, homes []uint32) {
@@ -33,5 +55,5 @@ func (k Kernel) displace(evicted []Slot, p *Probes, table []Slot, misses []uint3
 	if k == Portable {
 		return displacePortable(evicted, p, table, misses, values, sumMask)
 	}
-	return displaceAVX2(&evicted[0].Key.A, &p.Keys[0].Key.A, &p.Homes[0], &table[0].Key.A, misses, &values[0], sumMask)
+	return displaceAVX2(&evicted[0].Key.A, &p.keys[0].Key.A, &p.homes[0], &table[0].Key.A, misses, &values[0], sumMask)
 }

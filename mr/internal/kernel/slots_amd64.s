@@ -204,132 +204,103 @@ DATA padding<>+1584(SB)/8, $0x1900000000000000
 DATA padding<>+1592(SB)/8, $0x1919191919191919
 GLOBL padding<>(SB), RODATA|NOPTR, $1600
 
-// func packAVX2(keys *uint64, homes *uint32, text *byte, spans *uint32, n int, mask uint32)
-// Requires: AES, AVX, AVX2, MMX+
-TEXT ·packAVX2(SB), NOSPLIT, $64-44
-	MOVQ         keys+0(FP), AX
-	MOVQ         homes+8(FP), CX
-	MOVQ         text+16(FP), DX
-	MOVQ         spans+24(FP), BX
-	MOVQ         n+32(FP), DI
-	LEAQ         padding<>+0(SB), SI
-	MOVL         mask+40(FP), R8
-	VMOVD        R8, X0
-	VPBROADCASTD X0, Y0
-	MOVL         $0x00000018, R8
-	VMOVD        R8, X1
-	VPBROADCASTD X1, Y1
+// func packAVX2(keys *uint64, text *byte, spans *uint32, n int)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·packAVX2(SB), NOSPLIT, $0-32
+	MOVQ keys+0(FP), AX
+	MOVQ text+8(FP), CX
+	MOVQ spans+16(FP), DX
+	MOVQ n+24(FP), SI
+	LEAQ padding<>+0(SB), BX
+	MOVL $0x00000018, DI
 
 step:
-	VMOVDQU      (BX), Y2
-	VPSRLQ       $0x20, Y2, Y3
-	VPSUBD       Y2, Y3, Y3
-	VPMINUD      Y1, Y3, Y3
-	VPSLLD       $0x06, Y3, Y3
-	VMOVDQU      Y3, (SP)
-	VMOVDQU      32(BX), Y2
-	VPSRLQ       $0x20, Y2, Y3
-	VPSUBD       Y2, Y3, Y3
-	VPMINUD      Y1, Y3, Y3
-	VPSLLD       $0x06, Y3, Y3
-	VMOVDQU      Y3, 32(SP)
-	MOVL         (SP), R8
-	MOVL         (BX), R9
-	PREFETCHT1   12288(DX)(R9*1)
-	VMOVDQU      (DX)(R9*1), Y3
-	VPAND        (SI)(R8*1), Y3, Y3
-	VPOR         32(SI)(R8*1), Y3, Y3
-	VMOVDQU      Y3, (AX)
-	VEXTRACTI128 $0x01, Y3, X2
-	VAESENC      X2, X3, X3
-	VAESENC      X2, X3, X3
-	VAESENC      X3, X3, X3
-	MOVL         8(SP), R8
-	MOVL         8(BX), R9
-	VMOVDQU      (DX)(R9*1), Y4
-	VPAND        (SI)(R8*1), Y4, Y4
-	VPOR         32(SI)(R8*1), Y4, Y4
-	VMOVDQU      Y4, 32(AX)
-	VEXTRACTI128 $0x01, Y4, X2
-	VAESENC      X2, X4, X4
-	VAESENC      X2, X4, X4
-	VAESENC      X4, X4, X4
-	VPUNPCKLDQ   X4, X3, X3
-	MOVL         16(SP), R8
-	MOVL         16(BX), R9
-	VMOVDQU      (DX)(R9*1), Y4
-	VPAND        (SI)(R8*1), Y4, Y4
-	VPOR         32(SI)(R8*1), Y4, Y4
-	VMOVDQU      Y4, 64(AX)
-	VEXTRACTI128 $0x01, Y4, X2
-	VAESENC      X2, X4, X4
-	VAESENC      X2, X4, X4
-	VAESENC      X4, X4, X4
-	MOVL         24(SP), R8
-	MOVL         24(BX), R9
-	VMOVDQU      (DX)(R9*1), Y5
-	VPAND        (SI)(R8*1), Y5, Y5
-	VPOR         32(SI)(R8*1), Y5, Y5
-	VMOVDQU      Y5, 96(AX)
-	VEXTRACTI128 $0x01, Y5, X2
-	VAESENC      X2, X5, X5
-	VAESENC      X2, X5, X5
-	VAESENC      X5, X5, X5
-	VPUNPCKLDQ   X5, X4, X4
-	VPUNPCKLQDQ  X4, X3, X3
-	VPAND        X0, X3, X3
-	VMOVDQU      X3, (CX)
-	MOVL         32(SP), R8
-	MOVL         32(BX), R9
-	PREFETCHT1   12288(DX)(R9*1)
-	VMOVDQU      (DX)(R9*1), Y3
-	VPAND        (SI)(R8*1), Y3, Y3
-	VPOR         32(SI)(R8*1), Y3, Y3
-	VMOVDQU      Y3, 128(AX)
-	VEXTRACTI128 $0x01, Y3, X2
-	VAESENC      X2, X3, X3
-	VAESENC      X2, X3, X3
-	VAESENC      X3, X3, X3
-	MOVL         40(SP), R8
-	MOVL         40(BX), R9
-	VMOVDQU      (DX)(R9*1), Y4
-	VPAND        (SI)(R8*1), Y4, Y4
-	VPOR         32(SI)(R8*1), Y4, Y4
-	VMOVDQU      Y4, 160(AX)
-	VEXTRACTI128 $0x01, Y4, X2
-	VAESENC      X2, X4, X4
-	VAESENC      X2, X4, X4
-	VAESENC      X4, X4, X4
-	VPUNPCKLDQ   X4, X3, X3
-	MOVL         48(SP), R8
-	MOVL         48(BX), R9
-	VMOVDQU      (DX)(R9*1), Y4
-	VPAND        (SI)(R8*1), Y4, Y4
-	VPOR         32(SI)(R8*1), Y4, Y4
-	VMOVDQU      Y4, 192(AX)
-	VEXTRACTI128 $0x01, Y4, X2
-	VAESENC      X2, X4, X4
-	VAESENC      X2, X4, X4
-	VAESENC      X4, X4, X4
-	MOVL         56(SP), R8
-	MOVL         56(BX), R9
-	VMOVDQU      (DX)(R9*1), Y5
-	VPAND        (SI)(R8*1), Y5, Y5
-	VPOR         32(SI)(R8*1), Y5, Y5
-	VMOVDQU      Y5, 224(AX)
-	VEXTRACTI128 $0x01, Y5, X2
-	VAESENC      X2, X5, X5
-	VAESENC      X2, X5, X5
-	VAESENC      X5, X5, X5
-	VPUNPCKLDQ   X5, X4, X4
-	VPUNPCKLQDQ  X4, X3, X3
-	VPAND        X0, X3, X3
-	VMOVDQU      X3, 16(CX)
-	ADDQ         $0x00000100, AX
-	ADDQ         $0x00000020, CX
-	ADDQ         $0x00000040, BX
-	SUBQ         $0x08, DI
-	JNZ          step
+	MOVL       (DX), R8
+	PREFETCHT1 12288(CX)(R8*1)
+	MOVL       4(DX), R9
+	SUBQ       R8, R9
+	CMPL       R9, DI
+	CMOVLHI    DI, R9
+	SHLL       $0x06, R9
+	VMOVDQU    (CX)(R8*1), Y0
+	VPAND      (BX)(R9*1), Y0, Y0
+	VPOR       32(BX)(R9*1), Y0, Y0
+	VMOVDQU    Y0, (AX)
+	MOVL       8(DX), R8
+	MOVL       12(DX), R9
+	SUBQ       R8, R9
+	CMPL       R9, DI
+	CMOVLHI    DI, R9
+	SHLL       $0x06, R9
+	VMOVDQU    (CX)(R8*1), Y0
+	VPAND      (BX)(R9*1), Y0, Y0
+	VPOR       32(BX)(R9*1), Y0, Y0
+	VMOVDQU    Y0, 32(AX)
+	MOVL       16(DX), R8
+	MOVL       20(DX), R9
+	SUBQ       R8, R9
+	CMPL       R9, DI
+	CMOVLHI    DI, R9
+	SHLL       $0x06, R9
+	VMOVDQU    (CX)(R8*1), Y0
+	VPAND      (BX)(R9*1), Y0, Y0
+	VPOR       32(BX)(R9*1), Y0, Y0
+	VMOVDQU    Y0, 64(AX)
+	MOVL       24(DX), R8
+	MOVL       28(DX), R9
+	SUBQ       R8, R9
+	CMPL       R9, DI
+	CMOVLHI    DI, R9
+	SHLL       $0x06, R9
+	VMOVDQU    (CX)(R8*1), Y0
+	VPAND      (BX)(R9*1), Y0, Y0
+	VPOR       32(BX)(R9*1), Y0, Y0
+	VMOVDQU    Y0, 96(AX)
+	MOVL       32(DX), R8
+	PREFETCHT1 12288(CX)(R8*1)
+	MOVL       36(DX), R9
+	SUBQ       R8, R9
+	CMPL       R9, DI
+	CMOVLHI    DI, R9
+	SHLL       $0x06, R9
+	VMOVDQU    (CX)(R8*1), Y0
+	VPAND      (BX)(R9*1), Y0, Y0
+	VPOR       32(BX)(R9*1), Y0, Y0
+	VMOVDQU    Y0, 128(AX)
+	MOVL       40(DX), R8
+	MOVL       44(DX), R9
+	SUBQ       R8, R9
+	CMPL       R9, DI
+	CMOVLHI    DI, R9
+	SHLL       $0x06, R9
+	VMOVDQU    (CX)(R8*1), Y0
+	VPAND      (BX)(R9*1), Y0, Y0
+	VPOR       32(BX)(R9*1), Y0, Y0
+	VMOVDQU    Y0, 160(AX)
+	MOVL       48(DX), R8
+	MOVL       52(DX), R9
+	SUBQ       R8, R9
+	CMPL       R9, DI
+	CMOVLHI    DI, R9
+	SHLL       $0x06, R9
+	VMOVDQU    (CX)(R8*1), Y0
+	VPAND      (BX)(R9*1), Y0, Y0
+	VPOR       32(BX)(R9*1), Y0, Y0
+	VMOVDQU    Y0, 192(AX)
+	MOVL       56(DX), R8
+	MOVL       60(DX), R9
+	SUBQ       R8, R9
+	CMPL       R9, DI
+	CMOVLHI    DI, R9
+	SHLL       $0x06, R9
+	VMOVDQU    (CX)(R8*1), Y0
+	VPAND      (BX)(R9*1), Y0, Y0
+	VPOR       32(BX)(R9*1), Y0, Y0
+	VMOVDQU    Y0, 224(AX)
+	ADDQ       $0x00000100, AX
+	ADDQ       $0x00000040, DX
+	SUBQ       $0x08, SI
+	JNZ        step
 	VZEROUPPER
 	RET
 
@@ -377,6 +348,132 @@ DATA ordinals<>+48(SB)/8, $0xff17161514131211
 DATA ordinals<>+56(SB)/8, $0xffffffffffffffff
 GLOBL ordinals<>(SB), RODATA|NOPTR, $64
 
+// func packAVX512(keys *uint64, text *byte, spans *uint32, n int)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, AVX512VL, MMX+
+TEXT ·packAVX512(SB), NOSPLIT, $0-32
+	MOVQ         keys+0(FP), AX
+	MOVQ         text+8(FP), CX
+	MOVQ         spans+16(FP), DX
+	MOVQ         n+24(FP), BX
+	MOVL         $0x00000018, SI
+	VMOVD        SI, X0
+	VPBROADCASTD X0, Z0
+	MOVL         $0x00000001, SI
+	VMOVD        SI, X1
+	VPBROADCASTD X1, Z1
+	VMOVDQU64    ordinals<>+0(SB), Z2
+	VMOVDQU64    spreads<>+0(SB), Z3
+	VMOVDQU64    spreads<>+64(SB), Z4
+	VMOVDQU64    spreads<>+128(SB), Z5
+	VMOVDQU64    spreads<>+192(SB), Z6
+
+step:
+	VMOVDQU64    (DX), Z7
+	VPSRLQ       $0x20, Z7, Z8
+	VPSUBD       Z7, Z8, Z8
+	VPMINUD      Z0, Z8, Z8
+	VPADDD       Z1, Z8, Z8
+	MOVL         (DX), SI
+	PREFETCHT1   12288(CX)(SI*1)
+	VMOVDQU64    (CX)(SI*1), Y9
+	MOVL         8(DX), SI
+	VINSERTI64X4 $0x01, (CX)(SI*1), Z9, Z9
+	VPERMB       Z8, Z3, Z7
+	VPCMPUB      $0x01, Z7, Z2, K1
+	VPBLENDMB    Z9, Z7, K1, Z7
+	VMOVDQU64    Z7, (AX)
+	MOVL         16(DX), SI
+	VMOVDQU64    (CX)(SI*1), Y10
+	MOVL         24(DX), SI
+	VINSERTI64X4 $0x01, (CX)(SI*1), Z10, Z10
+	VPERMB       Z8, Z4, Z7
+	VPCMPUB      $0x01, Z7, Z2, K1
+	VPBLENDMB    Z10, Z7, K1, Z7
+	VMOVDQU64    Z7, 64(AX)
+	MOVL         32(DX), SI
+	PREFETCHT1   12288(CX)(SI*1)
+	VMOVDQU64    (CX)(SI*1), Y11
+	MOVL         40(DX), SI
+	VINSERTI64X4 $0x01, (CX)(SI*1), Z11, Z11
+	VPERMB       Z8, Z5, Z7
+	VPCMPUB      $0x01, Z7, Z2, K1
+	VPBLENDMB    Z11, Z7, K1, Z7
+	VMOVDQU64    Z7, 128(AX)
+	MOVL         48(DX), SI
+	VMOVDQU64    (CX)(SI*1), Y12
+	MOVL         56(DX), SI
+	VINSERTI64X4 $0x01, (CX)(SI*1), Z12, Z12
+	VPERMB       Z8, Z6, Z7
+	VPCMPUB      $0x01, Z7, Z2, K1
+	VPBLENDMB    Z12, Z7, K1, Z7
+	VMOVDQU64    Z7, 192(AX)
+	ADDQ         $0x00000100, AX
+	ADDQ         $0x00000040, DX
+	SUBQ         $0x08, BX
+	JNZ          step
+	VZEROUPPER
+	RET
+
+// func hashAVX2(homes []uint32, keys *uint64, mask uint32)
+// Requires: AES, AVX, AVX2
+TEXT ·hashAVX2(SB), NOSPLIT, $0-36
+	MOVQ         keys+24(FP), AX
+	MOVL         mask+32(FP), CX
+	VMOVD        CX, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         homes_base+0(FP), CX
+	MOVQ         homes_len+8(FP), DX
+
+step:
+	VMOVDQU     (AX), X1
+	VPADDB      16(AX), X1, X1
+	VAESENC     X1, X1, X1
+	VAESENC     X1, X1, X1
+	VMOVDQU     32(AX), X2
+	VPADDB      48(AX), X2, X2
+	VAESENC     X2, X2, X2
+	VAESENC     X2, X2, X2
+	VMOVDQU     64(AX), X3
+	VPADDB      80(AX), X3, X3
+	VAESENC     X3, X3, X3
+	VAESENC     X3, X3, X3
+	VMOVDQU     96(AX), X4
+	VPADDB      112(AX), X4, X4
+	VAESENC     X4, X4, X4
+	VAESENC     X4, X4, X4
+	VPUNPCKLDQ  X2, X1, X1
+	VPUNPCKLDQ  X4, X3, X3
+	VPUNPCKLQDQ X3, X1, X1
+	VPAND       X0, X1, X1
+	VMOVDQU     X1, (CX)
+	VMOVDQU     128(AX), X1
+	VPADDB      144(AX), X1, X1
+	VAESENC     X1, X1, X1
+	VAESENC     X1, X1, X1
+	VMOVDQU     160(AX), X2
+	VPADDB      176(AX), X2, X2
+	VAESENC     X2, X2, X2
+	VAESENC     X2, X2, X2
+	VMOVDQU     192(AX), X3
+	VPADDB      208(AX), X3, X3
+	VAESENC     X3, X3, X3
+	VAESENC     X3, X3, X3
+	VMOVDQU     224(AX), X4
+	VPADDB      240(AX), X4, X4
+	VAESENC     X4, X4, X4
+	VAESENC     X4, X4, X4
+	VPUNPCKLDQ  X2, X1, X1
+	VPUNPCKLDQ  X4, X3, X3
+	VPUNPCKLQDQ X3, X1, X1
+	VPAND       X0, X1, X1
+	VMOVDQU     X1, 16(CX)
+	ADDQ        $0x00000100, AX
+	ADDQ        $0x00000020, CX
+	SUBQ        $0x08, DX
+	JNZ         step
+	VZEROUPPER
+	RET
+
 DATA firsts<>+0(SB)/8, $0x0000000400000000
 DATA firsts<>+8(SB)/8, $0x0000000c00000008
 DATA firsts<>+16(SB)/8, $0x0000001400000010
@@ -387,252 +484,160 @@ DATA firsts<>+48(SB)/8, $0x0000000000000000
 DATA firsts<>+56(SB)/8, $0x0000000000000000
 GLOBL firsts<>(SB), RODATA|NOPTR, $64
 
-// func packAVX512(keys *uint64, homes *uint32, text *byte, spans *uint32, n int, mask uint32)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, AVX512VL, MMX+, VAES
-TEXT ·packAVX512(SB), NOSPLIT, $0-44
-	MOVQ         keys+0(FP), AX
-	MOVQ         homes+8(FP), CX
-	MOVQ         text+16(FP), DX
-	MOVQ         spans+24(FP), BX
-	MOVQ         n+32(FP), SI
-	MOVL         mask+40(FP), DI
-	VMOVD        DI, X0
+// func hashAVX512(homes []uint32, keys *uint64, mask uint32)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, VAES
+TEXT ·hashAVX512(SB), NOSPLIT, $0-36
+	MOVQ         keys+24(FP), AX
+	MOVL         mask+32(FP), CX
+	VMOVD        CX, X0
 	VPBROADCASTD X0, Z0
-	MOVL         $0x00000018, DI
-	VMOVD        DI, X1
-	VPBROADCASTD X1, Z1
-	MOVL         $0x00000001, DI
-	VMOVD        DI, X2
-	VPBROADCASTD X2, Z2
-	VMOVDQU64    ordinals<>+0(SB), Z3
-	VMOVDQU64    firsts<>+0(SB), Z4
-	VMOVDQU64    spreads<>+0(SB), Z5
-	VMOVDQU64    spreads<>+64(SB), Z6
-	VMOVDQU64    spreads<>+128(SB), Z7
-	VMOVDQU64    spreads<>+192(SB), Z8
+	VMOVDQU64    firsts<>+0(SB), Z1
+	MOVQ         homes_base+0(FP), CX
+	MOVQ         homes_len+8(FP), DX
 
 step:
-	VMOVDQU64    (BX), Z9
-	VPSRLQ       $0x20, Z9, Z10
-	VPSUBD       Z9, Z10, Z10
-	VPMINUD      Z1, Z10, Z10
-	VPADDD       Z2, Z10, Z10
+	VMOVDQU64  (AX), Z2
+	VMOVDQU64  64(AX), Z3
+	VSHUFI64X2 $0xdd, Z3, Z2, Z4
+	VSHUFI64X2 $0x88, Z3, Z2, Z2
+	VPADDB     Z4, Z2, Z2
+	VAESENC    Z2, Z2, Z2
+	VAESENC    Z2, Z2, Z2
+	VMOVDQU64  128(AX), Z3
+	VMOVDQU64  192(AX), Z4
+	VSHUFI64X2 $0xdd, Z4, Z3, Z5
+	VSHUFI64X2 $0x88, Z4, Z3, Z3
+	VPADDB     Z5, Z3, Z3
+	VAESENC    Z3, Z3, Z3
+	VAESENC    Z3, Z3, Z3
+	VPERMT2D   Z3, Z1, Z2
+	VPANDD     Z0, Z2, Z2
+	VMOVDQU32  Y2, (CX)
+	ADDQ       $0x00000100, AX
+	ADDQ       $0x00000020, CX
+	SUBQ       $0x08, DX
+	JNZ        step
+	VZEROUPPER
+	RET
+
+// func matchAVX2(missed *uint64, table *uint64, keys *uint64, homes []uint32)
+// Requires: AVX, AVX2
+TEXT ·matchAVX2(SB), NOSPLIT, $0-48
+	MOVQ         missed+0(FP), AX
+	MOVQ         table+8(FP), CX
+	MOVQ         keys+16(FP), DX
+	MOVQ         homes_base+24(FP), BX
+	MOVQ         homes_len+32(FP), SI
+	MOVL         $0xff00ff00, DI
+	VMOVD        DI, X0
+	VPBROADCASTD X0, Y0
+	MOVL         $0x000000ff, DI
+	VMOVD        DI, X1
+	VPBROADCASTB X1, Y1
+
+step:
+	VMOVDQU      (DX), Y2
 	MOVL         (BX), DI
-	PREFETCHT1   12288(DX)(DI*1)
-	VMOVDQU64    (DX)(DI*1), Y11
+	VPCMPEQQ     (CX)(DI*8), Y2, Y2
+	VMOVDQU      32(DX), Y3
+	MOVL         4(BX), DI
+	VPCMPEQQ     (CX)(DI*8), Y3, Y3
+	VMOVDQU      64(DX), Y4
 	MOVL         8(BX), DI
-	VINSERTI64X4 $0x01, (DX)(DI*1), Z11, Z11
-	VPERMB       Z10, Z5, Z9
-	VPCMPUB      $0x01, Z9, Z3, K1
-	VPBLENDMB    Z11, Z9, K1, Z9
-	VMOVDQU64    Z9, (AX)
+	VPCMPEQQ     (CX)(DI*8), Y4, Y4
+	VMOVDQU      96(DX), Y5
+	MOVL         12(BX), DI
+	VPCMPEQQ     (CX)(DI*8), Y5, Y5
+	VMOVDQU      128(DX), Y6
 	MOVL         16(BX), DI
-	VMOVDQU64    (DX)(DI*1), Y12
+	VPCMPEQQ     (CX)(DI*8), Y6, Y6
+	VMOVDQU      160(DX), Y7
+	MOVL         20(BX), DI
+	VPCMPEQQ     (CX)(DI*8), Y7, Y7
+	VMOVDQU      192(DX), Y8
 	MOVL         24(BX), DI
-	VINSERTI64X4 $0x01, (DX)(DI*1), Z12, Z12
-	VPERMB       Z10, Z6, Z15
-	VPCMPUB      $0x01, Z15, Z3, K1
-	VPBLENDMB    Z12, Z15, K1, Z15
-	VMOVDQU64    Z15, 64(AX)
-	MOVL         32(BX), DI
-	PREFETCHT1   12288(DX)(DI*1)
-	VMOVDQU64    (DX)(DI*1), Y13
-	MOVL         40(BX), DI
-	VINSERTI64X4 $0x01, (DX)(DI*1), Z13, Z13
-	VPERMB       Z10, Z7, Z16
-	VPCMPUB      $0x01, Z16, Z3, K1
-	VPBLENDMB    Z13, Z16, K1, Z16
-	VMOVDQU64    Z16, 128(AX)
-	MOVL         48(BX), DI
-	VMOVDQU64    (DX)(DI*1), Y14
-	MOVL         56(BX), DI
-	VINSERTI64X4 $0x01, (DX)(DI*1), Z14, Z14
-	VPERMB       Z10, Z8, Z10
-	VPCMPUB      $0x01, Z10, Z3, K1
-	VPBLENDMB    Z14, Z10, K1, Z10
-	VMOVDQU64    Z10, 192(AX)
-	VSHUFI64X2   $0x88, Z15, Z9, Z17
-	VSHUFI64X2   $0xdd, Z15, Z9, Z9
-	VAESENC      Z9, Z17, Z17
-	VAESENC      Z9, Z17, Z17
-	VAESENC      Z17, Z17, Z17
-	VSHUFI64X2   $0x88, Z10, Z16, Z9
-	VSHUFI64X2   $0xdd, Z10, Z16, Z10
-	VAESENC      Z10, Z9, Z9
-	VAESENC      Z10, Z9, Z9
-	VAESENC      Z9, Z9, Z9
-	VPERMT2D     Z9, Z4, Z17
-	VPANDD       Z0, Z17, Z17
-	VMOVDQU32    Y17, (CX)
-	ADDQ         $0x00000100, AX
-	ADDQ         $0x00000020, CX
-	ADDQ         $0x00000040, BX
+	VPCMPEQQ     (CX)(DI*8), Y8, Y8
+	VMOVDQU      224(DX), Y9
+	MOVL         28(BX), DI
+	VPCMPEQQ     (CX)(DI*8), Y9, Y9
+	VPACKSSWB    Y3, Y2, Y2
+	VPACKSSWB    Y5, Y4, Y4
+	VPACKSSWB    Y7, Y6, Y6
+	VPACKSSWB    Y9, Y8, Y8
+	VPACKSSWB    Y4, Y2, Y2
+	VPACKSSWB    Y8, Y6, Y6
+	VPACKSSWB    Y6, Y2, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPOR         X0, X3, X3
+	VPAND        X2, X3, X3
+	VPCMPEQW     X1, X3, X3
+	VPACKSSWB    X3, X3, X3
+	VPMOVMSKB    X3, DI
+	NOTL         DI
+	MOVB         DI, (AX)
+	INCQ         AX
+	ADDQ         $0x00000100, DX
+	ADDQ         $0x00000020, BX
 	SUBQ         $0x08, SI
 	JNZ          step
 	VZEROUPPER
 	RET
 
-DATA keyBytes<>+0(SB)/8, $0xffffffffffffffff
-DATA keyBytes<>+8(SB)/8, $0xffffffffffffffff
-DATA keyBytes<>+16(SB)/8, $0xffffffffffffffff
-DATA keyBytes<>+24(SB)/8, $0x0000000000000000
-GLOBL keyBytes<>(SB), RODATA|NOPTR, $32
-
-// func matchAVX2(misses *uint32, table *uint64, keys *uint64, homes []uint32) int
-// Requires: AVX, AVX2
-TEXT ·matchAVX2(SB), NOSPLIT, $0-56
-	MOVQ    misses+0(FP), AX
-	MOVQ    table+8(FP), CX
-	MOVQ    keys+16(FP), DX
-	MOVQ    homes_base+24(FP), BX
-	MOVQ    homes_len+32(FP), SI
-	VMOVDQU keyBytes<>+0(SB), Y0
-	XORQ    DI, DI
-	XORL    R8, R8
-
-step:
-	VMOVDQU  (DX), Y1
-	MOVL     (BX), R9
-	SHLL     $0x02, R9
-	VPCMPEQQ (CX)(R9*8), Y1, Y1
-	MOVL     R8, (AX)(DI*4)
-	INCL     R8
-	VPTEST   Y0, Y1
-	SBBQ     $-1, DI
-	VMOVDQU  32(DX), Y1
-	MOVL     4(BX), R9
-	SHLL     $0x02, R9
-	VPCMPEQQ (CX)(R9*8), Y1, Y1
-	MOVL     R8, (AX)(DI*4)
-	INCL     R8
-	VPTEST   Y0, Y1
-	SBBQ     $-1, DI
-	VMOVDQU  64(DX), Y1
-	MOVL     8(BX), R9
-	SHLL     $0x02, R9
-	VPCMPEQQ (CX)(R9*8), Y1, Y1
-	MOVL     R8, (AX)(DI*4)
-	INCL     R8
-	VPTEST   Y0, Y1
-	SBBQ     $-1, DI
-	VMOVDQU  96(DX), Y1
-	MOVL     12(BX), R9
-	SHLL     $0x02, R9
-	VPCMPEQQ (CX)(R9*8), Y1, Y1
-	MOVL     R8, (AX)(DI*4)
-	INCL     R8
-	VPTEST   Y0, Y1
-	SBBQ     $-1, DI
-	VMOVDQU  128(DX), Y1
-	MOVL     16(BX), R9
-	SHLL     $0x02, R9
-	VPCMPEQQ (CX)(R9*8), Y1, Y1
-	MOVL     R8, (AX)(DI*4)
-	INCL     R8
-	VPTEST   Y0, Y1
-	SBBQ     $-1, DI
-	VMOVDQU  160(DX), Y1
-	MOVL     20(BX), R9
-	SHLL     $0x02, R9
-	VPCMPEQQ (CX)(R9*8), Y1, Y1
-	MOVL     R8, (AX)(DI*4)
-	INCL     R8
-	VPTEST   Y0, Y1
-	SBBQ     $-1, DI
-	VMOVDQU  192(DX), Y1
-	MOVL     24(BX), R9
-	SHLL     $0x02, R9
-	VPCMPEQQ (CX)(R9*8), Y1, Y1
-	MOVL     R8, (AX)(DI*4)
-	INCL     R8
-	VPTEST   Y0, Y1
-	SBBQ     $-1, DI
-	VMOVDQU  224(DX), Y1
-	MOVL     28(BX), R9
-	SHLL     $0x02, R9
-	VPCMPEQQ (CX)(R9*8), Y1, Y1
-	MOVL     R8, (AX)(DI*4)
-	INCL     R8
-	VPTEST   Y0, Y1
-	SBBQ     $-1, DI
-	ADDQ     $0x00000100, DX
-	ADDQ     $0x00000020, BX
-	SUBQ     $0x08, SI
-	JNZ      step
-	MOVQ     DI, ret+48(FP)
-	VZEROUPPER
-	RET
-
-DATA laneIndexes<>+0(SB)/8, $0x0000000100000000
-DATA laneIndexes<>+8(SB)/8, $0x0000000300000002
-DATA laneIndexes<>+16(SB)/8, $0x0000000500000004
-DATA laneIndexes<>+24(SB)/8, $0x0000000700000006
-GLOBL laneIndexes<>(SB), RODATA|NOPTR, $32
-
-// func matchAVX512(misses *uint32, table *uint64, keys *uint64, homes []uint32) int
-// Requires: AVX, AVX2, AVX512BW, AVX512F, AVX512VL, BMI2, POPCNT
-TEXT ·matchAVX512(SB), NOSPLIT, $0-56
-	MOVQ         misses+0(FP), AX
-	MOVQ         table+8(FP), CX
-	MOVQ         keys+16(FP), DX
-	MOVQ         homes_base+24(FP), BX
-	MOVQ         homes_len+32(FP), SI
-	VMOVDQU      laneIndexes<>+0(SB), Y0
-	MOVL         $0x00000008, DI
-	VMOVD        DI, X1
-	VPBROADCASTD X1, Y1
-	XORQ         DI, DI
-	MOVL         $0x88888888, R8
+// func matchAVX512(missed *uint64, table *uint64, keys *uint64, homes []uint32)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
+TEXT ·matchAVX512(SB), NOSPLIT, $128-48
+	MOVQ missed+0(FP), AX
+	MOVQ table+8(FP), CX
+	MOVQ keys+16(FP), DX
+	MOVQ homes_base+24(FP), BX
+	MOVQ homes_len+32(FP), SI
+	LEAQ (SP), DI
+	MOVQ DI, R8
 
 step:
 	MOVL         (BX), R9
-	SHLL         $0x02, R9
-	VMOVDQU64    (CX)(R9*8), Y2
+	VMOVDQU64    (CX)(R9*8), Y0
 	MOVL         4(BX), R9
-	SHLL         $0x02, R9
-	VINSERTI64X4 $0x01, (CX)(R9*8), Z2, Z2
-	VPCMPQ       $0x04, (DX), Z2, K1
+	VINSERTI64X4 $0x01, (CX)(R9*8), Z0, Z0
+	VPCMPQ       $0x04, (DX), Z0, K1
+	KMOVB        K1, (R8)
 	MOVL         8(BX), R9
-	SHLL         $0x02, R9
-	VMOVDQU64    (CX)(R9*8), Y3
+	VMOVDQU64    (CX)(R9*8), Y1
 	MOVL         12(BX), R9
-	SHLL         $0x02, R9
-	VINSERTI64X4 $0x01, (CX)(R9*8), Z3, Z3
-	VPCMPQ       $0x04, 64(DX), Z3, K2
+	VINSERTI64X4 $0x01, (CX)(R9*8), Z1, Z1
+	VPCMPQ       $0x04, 64(DX), Z1, K1
+	KMOVB        K1, 1(R8)
 	MOVL         16(BX), R9
-	SHLL         $0x02, R9
-	VMOVDQU64    (CX)(R9*8), Y4
+	VMOVDQU64    (CX)(R9*8), Y2
 	MOVL         20(BX), R9
-	SHLL         $0x02, R9
-	VINSERTI64X4 $0x01, (CX)(R9*8), Z4, Z4
-	VPCMPQ       $0x04, 128(DX), Z4, K3
+	VINSERTI64X4 $0x01, (CX)(R9*8), Z2, Z2
+	VPCMPQ       $0x04, 128(DX), Z2, K1
+	KMOVB        K1, 2(R8)
 	MOVL         24(BX), R9
-	SHLL         $0x02, R9
-	VMOVDQU64    (CX)(R9*8), Y5
+	VMOVDQU64    (CX)(R9*8), Y3
 	MOVL         28(BX), R9
-	SHLL         $0x02, R9
-	VINSERTI64X4 $0x01, (CX)(R9*8), Z5, Z5
-	VPCMPQ       $0x04, 192(DX), Z5, K4
-	KUNPCKBW     K1, K2, K1
-	KUNPCKBW     K3, K4, K3
-	KUNPCKWD     K1, K3, K1
+	VINSERTI64X4 $0x01, (CX)(R9*8), Z3, Z3
+	VPCMPQ       $0x04, 192(DX), Z3, K1
+	KMOVB        K1, 3(R8)
+	ADDQ         $0x04, R8
+	ADDQ         $0x00000100, DX
+	ADDQ         $0x00000020, BX
+	SUBQ         $0x08, SI
+	JNZ          step
+	MOVQ         $0x7777777777777777, CX
+	MOVQ         $0x8888888888888888, DX
 
 	// Each token has three bits for its key. Adding 7 carries if any is set.
-	KMOVD         K1, R9
-	ANDL          $0x77777777, R9
-	ADDL          $0x77777777, R9
-	PEXTL         R8, R9, R9
-	KMOVD         R9, K1
-	VPCOMPRESSD.Z Y0, K1, Y2
-	VMOVDQU32     Y2, (AX)(DI*4)
-	VPADDD        Y1, Y0, Y0
-	POPCNTL       R9, R9
-	ADDQ          R9, DI
-	ADDQ          $0x00000100, DX
-	ADDQ          $0x00000020, BX
-	SUBQ          $0x08, SI
-	JNZ           step
-	MOVQ          DI, ret+48(FP)
+fold:
+	MOVQ  (DI), BX
+	ANDQ  CX, BX
+	ADDQ  CX, BX
+	PEXTQ DX, BX, BX
+	MOVW  BX, (AX)
+	ADDQ  $0x02, AX
+	ADDQ  $0x08, DI
+	CMPQ  DI, R8
+	JB    fold
 	VZEROUPPER
 	RET
 
@@ -644,33 +649,31 @@ TEXT ·bumpAVX2(SB), NOSPLIT, $0-32
 
 step:
 	MOVL (CX), BX
-	SHLL $0x02, BX
 	INCQ (AX)(BX*8)
 	MOVL 4(CX), BX
-	SHLL $0x02, BX
 	INCQ (AX)(BX*8)
 	MOVL 8(CX), BX
-	SHLL $0x02, BX
 	INCQ (AX)(BX*8)
 	MOVL 12(CX), BX
-	SHLL $0x02, BX
 	INCQ (AX)(BX*8)
 	MOVL 16(CX), BX
-	SHLL $0x02, BX
 	INCQ (AX)(BX*8)
 	MOVL 20(CX), BX
-	SHLL $0x02, BX
 	INCQ (AX)(BX*8)
 	MOVL 24(CX), BX
-	SHLL $0x02, BX
 	INCQ (AX)(BX*8)
 	MOVL 28(CX), BX
-	SHLL $0x02, BX
 	INCQ (AX)(BX*8)
 	ADDQ $0x00000020, CX
 	SUBQ $0x08, DX
 	JNZ  step
 	RET
+
+DATA keyBytes<>+0(SB)/8, $0xffffffffffffffff
+DATA keyBytes<>+8(SB)/8, $0xffffffffffffffff
+DATA keyBytes<>+16(SB)/8, $0xffffffffffffffff
+DATA keyBytes<>+24(SB)/8, $0x0000000000000000
+GLOBL keyBytes<>(SB), RODATA|NOPTR, $32
 
 // func displaceAVX2(evicted *uint64, keys *uint64, homes *uint32, table *uint64, misses []uint32, values *int64, sumMask int64) int
 // Requires: AVX, AVX2, BMI
@@ -688,7 +691,7 @@ miss:
 	MOVL     (DX)(R8*4), R9
 	MOVQ     values+56(FP), R10
 	MOVQ     (R10)(R8*8), R11
-	SHLL     $0x05, R9
+	SHLL     $0x03, R9
 	MOVL     R9, R10
 	XORL     $0x20, R10
 	SHLL     $0x05, R8

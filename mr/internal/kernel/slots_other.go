@@ -2,13 +2,15 @@
 
 package kernel
 
-func (Kernel) pack(keys []Slot, homes []uint32, text []byte, spans []Span, mask uint32) {
-	packPortable(keys, homes, text, spans, mask)
+func (Kernel) pack(keys []Slot, text []byte, spans []Span) { packPortable(keys, text, spans) }
+
+func (Kernel) hash(homes []uint32, keys []Slot, mask uint32) { hashPortable(homes, keys, mask) }
+
+func (Kernel) match(missed []uint64, table, keys []Slot, homes []uint32) {
+	matchPortable(missed, table, keys, homes)
 }
 
-func (Kernel) match(misses []uint32, table, keys []Slot, homes []uint32) int {
-	return matchPortable(misses, table, keys, homes)
-}
+func (Kernel) ones(dst []uint32, masks []uint64) int { return onesPortable(dst, masks) }
 
 func (Kernel) bump(table []Slot, homes []uint32) { bumpPortable(table, homes) }
 

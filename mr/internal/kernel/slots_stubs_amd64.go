@@ -3,16 +3,22 @@
 package kernel
 
 //go:noescape
-func packAVX2(keys *uint64, homes *uint32, text *byte, spans *uint32, n int, mask uint32)
+func packAVX2(keys *uint64, text *byte, spans *uint32, n int)
 
 //go:noescape
-func packAVX512(keys *uint64, homes *uint32, text *byte, spans *uint32, n int, mask uint32)
+func packAVX512(keys *uint64, text *byte, spans *uint32, n int)
 
 //go:noescape
-func matchAVX2(misses *uint32, table *uint64, keys *uint64, homes []uint32) int
+func hashAVX2(homes []uint32, keys *uint64, mask uint32)
 
 //go:noescape
-func matchAVX512(misses *uint32, table *uint64, keys *uint64, homes []uint32) int
+func hashAVX512(homes []uint32, keys *uint64, mask uint32)
+
+//go:noescape
+func matchAVX2(missed *uint64, table *uint64, keys *uint64, homes []uint32)
+
+//go:noescape
+func matchAVX512(missed *uint64, table *uint64, keys *uint64, homes []uint32)
 
 //go:noescape
 func bumpAVX2(values *int64, homes []uint32)

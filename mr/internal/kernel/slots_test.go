@@ -14,7 +14,7 @@ func randomSpans(t *testing.T, random *rand.Rand) ([]byte, []Span) {
 	for i := range text {
 		text[i] = byte(random.IntN(12) / 10 * (1 + random.IntN(3)))
 	}
-	spans := make([]Span, random.IntN(ProbeLen+1))
+	spans := make([]Span, 1+random.IntN(ProbeLen))
 	for i := range spans {
 		start := random.IntN(len(text) + 1)
 		spans[i] = Span{uint32(start), uint32(min(start+random.IntN(1+random.IntN(300)), len(text)))}
@@ -34,10 +34,10 @@ func TestProbeHitsExactlyTheKeysAtHome(t *testing.T) {
 			Portable.Probe(&portable, table, text, spans)
 			var want []uint32
 			for i, s := range spans {
-				if key, ok := held[p.Homes[i]]; !ok || key != string(text[s.Start:s.End]) {
+				if key, ok := held[p.Home(uint32(i))]; !ok || key != string(text[s.Start:s.End]) {
 					want = append(want, uint32(i))
 				}
-				if key := p.Keys[i].Key; key != portable.Keys[i].Key || key.Len() != min(int(s.End-s.Start), MaxInline+1) {
+				if key := *p.Key(uint32(i)); key != *portable.Key(uint32(i)) || key.Len() != min(int(s.End-s.Start), MaxInline+1) {
 					t.Fatalf("%v packed %q as %x", k, text[s.Start:s.End], key)
 				}
 			}
@@ -45,13 +45,13 @@ func TestProbeHitsExactlyTheKeysAtHome(t *testing.T) {
 				t.Fatalf("%v missed %v, want %v", k, misses, want)
 			}
 			bumped := slices.Clone(table)
-			bumpPortable(bumped, p.Homes[:len(spans)])
-			if k.Bump(table, p.Homes[:len(spans)]); !slices.Equal(table, bumped) {
+			Portable.Bump(&p, bumped, len(spans))
+			if k.Bump(&p, table, len(spans)); !slices.Equal(table, bumped) {
 				t.Fatalf("%v bumped other slots", k)
 			}
 			for i, s := range spans {
 				if s.End-s.Start <= MaxInline {
-					table[p.Homes[i]].Key, held[p.Homes[i]] = p.Keys[i].Key, string(text[s.Start:s.End])
+					table[p.Home(uint32(i))].Key, held[p.Home(uint32(i))] = *p.Key(uint32(i)), string(text[s.Start:s.End])
 				}
 			}
 		}
@@ -65,9 +65,9 @@ func TestDisplaceMatchesItsTwin(t *testing.T) {
 		var p Probes
 		for round := range 200 {
 			text, spans := randomSpans(t, random)
-			spans = slices.DeleteFunc(spans, func(s Span) bool { return s.End-s.Start > MaxInline })
 			values := make([]int64, len(spans))
-			for i := range values {
+			for i, s := range spans {
+				spans[i].End = min(s.End, s.Start+MaxInline)
 				values[i] = int64(random.Uint64()) >> (round % 2 * 60)
 			}
 			misses := k.Probe(&p, table, text, spans)

@@ -12,12 +12,13 @@ import (
 
 func main() {
 	rowBits := vec.Constant("rowBits", []byte{1, 2, 4, 8, 16, 32, 64, 128, 0, 0, 0, 0, 0, 0, 0, 0})
+	emitters := map[vec.Width]func() emitter{vec.AVX2: emitterAVX2(), vec.AVX512: emitterAVX512()}
 	for _, w := range []vec.Width{vec.AVX2, vec.AVX512} {
 		classify(w, rowBits)
 		markPatterns(w)
+		ones(w, emitters[w])
+		edges(w, emitters[w])
 	}
-	edgesAVX2()
-	edgesAVX512()
 	Generate()
 }
 
@@ -95,21 +96,16 @@ func markPatterns(w vec.Width) {
 	RET()
 }
 
-// edges writes the function around emit, which stores base plus the index of
-// each bit of changes at out, and advances out and base.
-func edges(w vec.Width, prepare func() (emit func(changes reg.GPVirtual, out reg.Register, base reg.VecVirtual))) {
-	w.Func("edges", "func(dst *uint32, masks []uint64, base uint32, prev uint64) int")
-	out, prev := vec.Pointer("dst"), Load(Param("prev"), GP64())
-	base := w.Splat32(Load(Param("base"), GP32()))
-	emit := prepare()
+// An emitter stores base plus the index of each set bit at out, and advances out and base.
+type emitter func(bits reg.GPVirtual, out reg.Register, base reg.VecVirtual)
+
+// list ends a function that lists the set bits that choose takes from each mask.
+func list(emit emitter, base reg.VecVirtual, choose func(mask reg.GPVirtual) reg.GPVirtual) {
+	out := vec.Pointer("dst")
 	eachMask(func(at Mem) {
-		mask, changes := GP64(), GP64()
+		mask := GP64()
 		MOVQ(at, mask)
-		LEAQ(Mem{Base: prev, Index: mask, Scale: 2}, changes)
-		XORQ(mask, changes)
-		MOVQ(mask, prev)
-		SHRQ(Imm(63), prev)
-		emit(changes, out, base)
+		emit(choose(mask), out, base)
 	})
 	SUBQ(vec.Pointer("dst"), out)
 	SHRQ(Imm(2), out)
@@ -118,8 +114,26 @@ func edges(w vec.Width, prepare func() (emit func(changes reg.GPVirtual, out reg
 	RET()
 }
 
-// edgesAVX2 looks up the bit indexes of each byte of a mask.
-func edgesAVX2() {
+func ones(w vec.Width, prepare func() emitter) {
+	w.Func("ones", "func(dst *uint32, masks []uint64) int")
+	list(prepare(), w.Dwords(0), func(mask reg.GPVirtual) reg.GPVirtual { return mask })
+}
+
+func edges(w vec.Width, prepare func() emitter) {
+	w.Func("edges", "func(dst *uint32, masks []uint64, base uint32, prev uint64) int")
+	prev := Load(Param("prev"), GP64())
+	list(prepare(), w.Splat32(Load(Param("base"), GP32())), func(mask reg.GPVirtual) reg.GPVirtual {
+		changes := GP64()
+		LEAQ(Mem{Base: prev, Index: mask, Scale: 2}, changes)
+		XORQ(mask, changes)
+		MOVQ(mask, prev)
+		SHRQ(Imm(63), prev)
+		return changes
+	})
+}
+
+// emitterAVX2 looks up the bit indexes of each byte of a mask.
+func emitterAVX2() func() emitter {
 	indexes := make([]byte, 256*8)
 	for b := range 256 {
 		row := indexes[8*b : 8*b]
@@ -130,14 +144,14 @@ func edgesAVX2() {
 		}
 	}
 	table := vec.Constant("bitIndexes", indexes)
-	edges(vec.AVX2, func() func(reg.GPVirtual, reg.Register, reg.VecVirtual) {
+	return func() emitter {
 		rows, eight := GP64(), vec.AVX2.Dwords(8)
 		LEAQ(table, rows)
-		return func(changes reg.GPVirtual, out reg.Register, base reg.VecVirtual) {
+		return func(bits reg.GPVirtual, out reg.Register, base reg.VecVirtual) {
 			for range 8 {
 				b, offsets := GP64(), YMM()
-				MOVBLZX(changes.As8(), b.As32())
-				SHRQ(Imm(8), changes)
+				MOVBLZX(bits.As8(), b.As32())
+				SHRQ(Imm(8), bits)
 				VPMOVZXBD(Mem{Base: rows, Index: b, Scale: 8}, offsets)
 				VPADDD(base, offsets, offsets)
 				VMOVDQU(offsets, Mem{Base: out})
@@ -146,27 +160,27 @@ func edgesAVX2() {
 				LEAQ(Mem{Base: out, Index: b, Scale: 4}, out)
 			}
 		}
-	})
+	}
 }
 
-// edgesAVX512 compresses the indexes of a whole mask, and widens the second
+// emitterAVX512 compresses the indexes of a whole mask, and widens the second
 // half only for the rare block of more than 16 tokens.
-func edgesAVX512() {
+func emitterAVX512() func() emitter {
 	indexes := make([]byte, 64)
 	for i := range indexes {
 		indexes[i] = byte(i)
 	}
 	table := vec.Constant("byteIndexes", indexes)
-	edges(vec.AVX512, func() func(reg.GPVirtual, reg.Register, reg.VecVirtual) {
+	return func() emitter {
 		all, block := vec.AVX512.Load(table), vec.AVX512.Dwords(64)
-		return func(changes reg.GPVirtual, out reg.Register, base reg.VecVirtual) {
+		return func(bits reg.GPVirtual, out reg.Register, base reg.VecVirtual) {
 			k, packed := K(), ZMM()
-			KMOVQ(changes, k)
+			KMOVQ(bits, k)
 			VPCOMPRESSB_Z(all, k, packed)
-			POPCNTQ(changes, changes)
+			POPCNTQ(bits, bits)
 			for lane := range 4 {
 				if lane == 2 {
-					CMPQ(changes, Imm(32))
+					CMPQ(bits, Imm(32))
 					JBE(LabelRef("stored"))
 				}
 				bytes, offsets := packed.AsX(), ZMM()
@@ -180,7 +194,7 @@ func edgesAVX512() {
 			}
 			Label("stored")
 			VPADDD(block, base, base)
-			LEAQ(Mem{Base: out, Index: changes, Scale: 4}, out)
+			LEAQ(Mem{Base: out, Index: bits, Scale: 4}, out)
 		}
-	})
+	}
 }

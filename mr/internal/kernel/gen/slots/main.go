@@ -16,22 +16,25 @@ import (
 
 const (
 	lanes     = 8
+	probeLen  = 256
 	maxInline = 23
 	slotLen   = 32
 	slotShift = 5
 
-	packSignature  = "func(keys *uint64, homes *uint32, text *byte, spans *uint32, n int, mask uint32)"
-	matchSignature = "func(misses *uint32, table *uint64, keys *uint64, homes []uint32) int"
+	packSignature  = "func(keys *uint64, text *byte, spans *uint32, n int)"
+	hashSignature  = "func(homes []uint32, keys *uint64, mask uint32)"
+	matchSignature = "func(missed *uint64, table *uint64, keys *uint64, homes []uint32)"
 )
 
 func main() {
 	packAVX2()
 	packAVX512()
-	keyBytes := vec.Constant("keyBytes", append(bytes.Repeat([]byte{0xff}, maxInline+1), make([]byte, 8)...))
-	matchAVX2(keyBytes)
+	hashAVX2()
+	hashAVX512()
+	matchAVX2()
 	matchAVX512()
 	bump()
-	displace(keyBytes)
+	displace()
 	prefetch()
 	Generate()
 }
@@ -75,12 +78,11 @@ func dwords(values ...uint32) (data []byte) {
 	return data
 }
 
-// hash mixes the halves of a key, in each lane. The low half gets three rounds
-// and the high half two, after which each output depends on every input.
-func hash(low, high reg.Register) {
-	VAESENC(high, low, low)
-	VAESENC(high, low, low)
-	VAESENC(low, low, low)
+// mix hashes the sum of a key's halves, in each lane. After two rounds, each
+// output depends on every input.
+func mix(sum reg.Register) {
+	VAESENC(sum, sum, sum)
+	VAESENC(sum, sum, sum)
 }
 
 // packAVX2 takes each key's mask and padding from a table, by its length.
@@ -94,48 +96,28 @@ func packAVX2() {
 	}
 	table := vec.Constant("padding", rows)
 	vec.AVX2.Func("pack", packSignature)
-	keys, homes, text, spans := vec.Pointer("keys"), vec.Pointer("homes"), vec.Pointer("text"), vec.Pointer("spans")
-	padding, left := GP64(), Load(Param("n"), GP64())
+	keys, text, spans := vec.Pointer("keys"), vec.Pointer("text"), vec.Pointer("spans")
+	padding, left, longest := GP64(), Load(Param("n"), GP64()), GP32()
 	LEAQ(table, padding)
-	mask := vec.AVX2.Splat32(Load(Param("mask"), GP32()))
-	longest := vec.AVX2.Dwords(maxInline + 1)
-	rowsAt := AllocLocal(8 * lanes)
-	eachStep(left, []stride{{keys, slotLen}, {homes, 4}, {spans, 8}}, func() {
-		for half := 0; half < 8*lanes; half += 32 {
-			starts, lengths := vec.AVX2.Load(Mem{Base: spans, Disp: half}), YMM()
-			VPSRLQ(Imm(32), starts, lengths)
-			VPSUBD(starts, lengths, lengths)
-			VPMINUD(longest, lengths, lengths)
-			VPSLLD(Imm(slotShift+1), lengths, lengths)
-			VMOVDQU(lengths, rowsAt.Offset(half))
-		}
-		var hashes [lanes]reg.VecVirtual
-		for i := range hashes {
-			row, high := GP64(), XMM()
-			MOVL(rowsAt.Offset(8*i), row.As32())
-			key := vec.AVX2.Load(token(text, spans, i))
+	MOVL(U32(maxInline+1), longest)
+	eachStep(left, []stride{{keys, slotLen}, {spans, 8}}, func() {
+		for i := range lanes {
+			at, row := token(text, spans, i), load32(spans, 8*i+4)
+			SUBQ(at.Index, row)
+			CMPL(row.As32(), longest)
+			CMOVLHI(longest, row.As32())
+			SHLL(Imm(slotShift+1), row.As32())
+			key := vec.AVX2.Load(at)
 			VPAND(Mem{Base: padding, Index: row, Scale: 1}, key, key)
 			VPOR(Mem{Base: padding, Index: row, Scale: 1, Disp: slotLen}, key, key)
 			VMOVDQU(key, Mem{Base: keys, Disp: slotLen * i})
-			VEXTRACTI128(Imm(1), key, high)
-			hash(key.AsX(), high)
-			hashes[i] = key
-			if i%2 == 1 {
-				VPUNPCKLDQ(key.AsX(), hashes[i-1].AsX(), hashes[i-1].AsX())
-			}
-			if i%4 == 3 {
-				four := hashes[i-3].AsX()
-				VPUNPCKLQDQ(hashes[i-1].AsX(), four, four)
-				VPAND(mask.AsX(), four, four)
-				VMOVDQU(four, Mem{Base: homes, Disp: 4 * (i - 3)})
-			}
 		}
 	})
 	VZEROUPPER()
 	RET()
 }
 
-// packAVX512 holds two keys in a register, and hashes four at once.
+// packAVX512 holds two keys in a register.
 func packAVX512() {
 	var spreads, ordinals []byte
 	for i := range lanes {
@@ -149,41 +131,75 @@ func packAVX512() {
 		ordinals = append(ordinals, ordinal)
 	}
 	spreadTable, ordinalTable := vec.Constant("spreads", spreads), vec.Constant("ordinals", ordinals)
-	firstTable := vec.Constant("firsts", append(dwords(0, 4, 8, 12, 16, 20, 24, 28), make([]byte, 32)...))
 
 	w := vec.AVX512
 	w.Func("pack", packSignature)
-	keys, homes, text, spans := vec.Pointer("keys"), vec.Pointer("homes"), vec.Pointer("text"), vec.Pointer("spans")
-	left, mask := Load(Param("n"), GP64()), w.Splat32(Load(Param("mask"), GP32()))
-	longest, one, ordinal, firsts := w.Dwords(maxInline+1), w.Dwords(1), w.Load(ordinalTable), w.Load(firstTable)
-	var spread [lanes / 2]reg.VecVirtual
-	for i := range spread {
-		spread[i] = w.Load(spreadTable.Offset(64 * i))
+	keys, text, spans := vec.Pointer("keys"), vec.Pointer("text"), vec.Pointer("spans")
+	left, longest, one, ordinal := Load(Param("n"), GP64()), w.Dwords(maxInline+1), w.Dwords(1), w.Load(ordinalTable)
+	var spreaders [lanes / 2]reg.VecVirtual
+	for i := range spreaders {
+		spreaders[i] = w.Load(spreadTable.Offset(64 * i))
 	}
-	eachStep(left, []stride{{keys, slotLen}, {homes, 4}, {spans, 8}}, func() {
+	eachStep(left, []stride{{keys, slotLen}, {spans, 8}}, func() {
 		starts, pads := w.Load(Mem{Base: spans}), ZMM()
 		VPSRLQ(Imm(32), starts, pads)
 		VPSUBD(starts, pads, pads)
 		VPMINUD(longest, pads, pads)
 		VPADDD(one, pads, pads)
-		var pairs [lanes / 2]reg.VecVirtual
-		for i := range pairs {
-			raw, inKey := ZMM(), K()
-			pairs[i] = ZMM()
+		for i, spreader := range spreaders {
+			raw, pair, inKey := ZMM(), ZMM(), K()
 			VMOVDQU64(token(text, spans, 2*i), raw.AsY())
 			VINSERTI64X4(Imm(1), token(text, spans, 2*i+1), raw, raw)
-			VPERMB(pads, spread[i], pairs[i])
-			VPCMPUB(Imm(1), pairs[i], ordinal, inKey)
-			VPBLENDMB(raw, pairs[i], inKey, pairs[i])
-			VMOVDQU64(pairs[i], Mem{Base: keys, Disp: 64 * i})
+			VPERMB(pads, spreader, pair)
+			VPCMPUB(Imm(1), pair, ordinal, inKey)
+			VPBLENDMB(raw, pair, inKey, pair)
+			VMOVDQU64(pair, Mem{Base: keys, Disp: 64 * i})
 		}
+	})
+	VZEROUPPER()
+	RET()
+}
+
+func hashAVX2() {
+	vec.AVX2.Func("hash", hashSignature)
+	keys, mask := vec.Pointer("keys"), vec.AVX2.Splat32(Load(Param("mask"), GP32()))
+	homes, left := vec.Slice("homes")
+	eachStep(left, []stride{{keys, slotLen}, {homes, 4}}, func() {
+		for first := 0; first < lanes; first += 4 {
+			var hashes [4]reg.VecVirtual
+			for i := range hashes {
+				hashes[i] = XMM()
+				VMOVDQU(Mem{Base: keys, Disp: slotLen * (first + i)}, hashes[i])
+				VPADDB(Mem{Base: keys, Disp: slotLen*(first+i) + 16}, hashes[i], hashes[i])
+				mix(hashes[i])
+			}
+			VPUNPCKLDQ(hashes[1], hashes[0], hashes[0])
+			VPUNPCKLDQ(hashes[3], hashes[2], hashes[2])
+			VPUNPCKLQDQ(hashes[2], hashes[0], hashes[0])
+			VPAND(mask.AsX(), hashes[0], hashes[0])
+			VMOVDQU(hashes[0], Mem{Base: homes, Disp: 4 * first})
+		}
+	})
+	VZEROUPPER()
+	RET()
+}
+
+// hashAVX512 hashes four keys at once.
+func hashAVX512() {
+	firstTable := vec.Constant("firsts", append(dwords(0, 4, 8, 12, 16, 20, 24, 28), make([]byte, 32)...))
+	w := vec.AVX512
+	w.Func("hash", hashSignature)
+	keys, mask, firsts := vec.Pointer("keys"), w.Splat32(Load(Param("mask"), GP32())), w.Load(firstTable)
+	homes, left := vec.Slice("homes")
+	eachStep(left, []stride{{keys, slotLen}, {homes, 4}}, func() {
 		var hashes [2]reg.VecVirtual
 		for i := range hashes {
-			low, high := ZMM(), ZMM()
-			VSHUFI64X2(Imm(0b10_00_10_00), pairs[2*i+1], pairs[2*i], low)
-			VSHUFI64X2(Imm(0b11_01_11_01), pairs[2*i+1], pairs[2*i], high)
-			hash(low, high)
-			hashes[i] = low
+			a, b, high := w.Load(Mem{Base: keys, Disp: 128 * i}), w.Load(Mem{Base: keys, Disp: 128*i + 64}), ZMM()
+			VSHUFI64X2(Imm(0b11_01_11_01), b, a, high)
+			VSHUFI64X2(Imm(0b10_00_10_00), b, a, a)
+			VPADDB(high, a, a)
+			mix(a)
+			hashes[i] = a
 		}
 		VPERMT2D(hashes[1], firsts, hashes[0])
 		VPANDD(mask, hashes[0], hashes[0])
@@ -195,68 +211,75 @@ func packAVX512() {
 
 // slot is the address of the home of token i.
 func slot(table, homes reg.Register, i int) Mem {
-	home := load32(homes, 4*i)
-	SHLL(Imm(slotShift-3), home.As32())
-	return Mem{Base: table, Index: home, Scale: 8}
+	return Mem{Base: table, Index: load32(homes, 4*i), Scale: 8}
 }
 
-func matchAVX2(keyBytes Mem) {
+// matchAVX2 narrows the comparisons of eight slots into one vector, whose low
+// half covers the first two words of each slot and whose high half the others.
+func matchAVX2() {
 	vec.AVX2.Func("match", matchSignature)
-	misses, table, keys := vec.Pointer("misses"), vec.Pointer("table"), vec.Pointer("keys")
+	missed, table, keys := vec.Pointer("missed"), vec.Pointer("table"), vec.Pointer("keys")
 	homes, left := vec.Slice("homes")
-	inKey, n, index := vec.AVX2.Load(keyBytes), GP64(), GP32()
-	XORQ(n, n)
-	XORL(index, index)
+	valueBytes, ones := vec.AVX2.Dwords(0xff00ff00), vec.AVX2.Bytes(0xff)
 	eachStep(left, []stride{{keys, slotLen}, {homes, 4}}, func() {
-		for i := range lanes {
-			equal := vec.AVX2.Load(Mem{Base: keys, Disp: slotLen * i})
-			VPCMPEQQ(slot(table, homes, i), equal, equal)
-			MOVL(index, Mem{Base: misses, Index: n, Scale: 4})
-			INCL(index)
-			VPTEST(inKey, equal)
-			SBBQ(I8(-1), n)
+		var equal [lanes]reg.VecVirtual
+		for i := range equal {
+			equal[i] = vec.AVX2.Load(Mem{Base: keys, Disp: slotLen * i})
+			VPCMPEQQ(slot(table, homes, i), equal[i], equal[i])
 		}
+		for distance := 1; distance < lanes; distance *= 2 {
+			for i := 0; i < lanes; i += 2 * distance {
+				VPACKSSWB(equal[i+distance], equal[i], equal[i])
+			}
+		}
+		all, bits := XMM(), GP32()
+		VEXTRACTI128(Imm(1), equal[0], all)
+		VPOR(valueBytes.AsX(), all, all)
+		VPAND(equal[0].AsX(), all, all)
+		VPCMPEQW(ones.AsX(), all, all)
+		VPACKSSWB(all, all, all)
+		VPMOVMSKB(all, bits)
+		NOTL(bits)
+		MOVB(bits.As8(), Mem{Base: missed})
+		INCQ(missed)
 	})
-	Store(n, ReturnIndex(0))
 	VZEROUPPER()
 	RET()
 }
 
+// matchAVX512 first stores a bit for each word of each slot. Folding them in a
+// second loop keeps the first one short, so that more cache misses overlap.
 func matchAVX512() {
-	indexTable := vec.Constant("laneIndexes", dwords(0, 1, 2, 3, 4, 5, 6, 7))
 	vec.AVX512.Func("match", matchSignature)
-	misses, table, keys := vec.Pointer("misses"), vec.Pointer("table"), vec.Pointer("keys")
+	missed, table, keys := vec.Pointer("missed"), vec.Pointer("table"), vec.Pointer("keys")
 	homes, left := vec.Slice("homes")
-	indexes, eight := vec.AVX2.Load(indexTable), vec.AVX2.Dwords(lanes)
-	n, carries := GP64(), GP32()
-	XORQ(n, n)
-	MOVL(U32(0x88888888), carries)
+	differences, next, end := AllocLocal(probeLen/2), GP64(), GP64()
+	LEAQ(differences, next)
+	MOVQ(next, end)
 	eachStep(left, []stride{{keys, slotLen}, {homes, 4}}, func() {
-		var differ [lanes / 2]reg.OpmaskVirtual
-		for i := range differ {
-			pair := ZMM()
-			differ[i] = K()
+		for i := range lanes / 2 {
+			pair, differ := ZMM(), K()
 			VMOVDQU64(slot(table, homes, 2*i), pair.AsY())
 			VINSERTI64X4(Imm(1), slot(table, homes, 2*i+1), pair, pair)
-			VPCMPQ(Imm(4), Mem{Base: keys, Disp: 64 * i}, pair, differ[i])
+			VPCMPQ(Imm(4), Mem{Base: keys, Disp: 64 * i}, pair, differ)
+			KMOVB(differ, Mem{Base: end, Disp: i})
 		}
-		KUNPCKBW(differ[0], differ[1], differ[0])
-		KUNPCKBW(differ[2], differ[3], differ[2])
-		KUNPCKWD(differ[0], differ[2], differ[0])
-		Comment("Each token has three bits for its key. Adding 7 carries if any is set.")
-		missed, k, packed := GP64(), K(), YMM()
-		KMOVD(differ[0], missed.As32())
-		ANDL(U32(0x77777777), missed.As32())
-		ADDL(U32(0x77777777), missed.As32())
-		PEXTL(carries, missed.As32(), missed.As32())
-		KMOVD(missed.As32(), k)
-		VPCOMPRESSD_Z(indexes, k, packed)
-		VMOVDQU32(packed, Mem{Base: misses, Index: n, Scale: 4})
-		VPADDD(eight, indexes, indexes)
-		POPCNTL(missed.As32(), missed.As32())
-		ADDQ(missed, n)
+		ADDQ(Imm(lanes/2), end)
 	})
-	Store(n, ReturnIndex(0))
+	sevens, carries, bits := GP64(), GP64(), GP64()
+	MOVQ(U64(0x7777777777777777), sevens)
+	MOVQ(U64(0x8888888888888888), carries)
+	Comment("Each token has three bits for its key. Adding 7 carries if any is set.")
+	Label("fold")
+	MOVQ(Mem{Base: next}, bits)
+	ANDQ(sevens, bits)
+	ADDQ(sevens, bits)
+	PEXTQ(carries, bits, bits)
+	MOVW(bits.As16(), Mem{Base: missed})
+	ADDQ(Imm(2), missed)
+	ADDQ(Imm(8), next)
+	CMPQ(next, end)
+	JB(LabelRef("fold"))
 	VZEROUPPER()
 	RET()
 }
@@ -274,7 +297,8 @@ func bump() {
 }
 
 // displace takes one token a step.
-func displace(keyBytes Mem) {
+func displace() {
+	keyBytes := vec.Constant("keyBytes", append(bytes.Repeat([]byte{0xff}, maxInline+1), make([]byte, 8)...))
 	const lastWordAt, valueAt = 16, 24
 	vec.AVX2.Func("displace", "func(evicted *uint64, keys *uint64, homes *uint32, table *uint64, misses []uint32, values *int64, sumMask int64) int")
 	evicted, keys, homes, table := vec.Pointer("evicted"), vec.Pointer("keys"), vec.Pointer("homes"), vec.Pointer("table")
@@ -287,7 +311,7 @@ func displace(keyBytes Mem) {
 	i, first, second, value := load32(misses, 0), GP64(), GP64(), GP64()
 	MOVL(Mem{Base: homes, Index: i, Scale: 4}, first.As32())
 	MOVQ(Mem{Base: vec.Pointer("values"), Index: i, Scale: 8}, value)
-	SHLL(Imm(slotShift), first.As32())
+	SHLL(Imm(3), first.As32())
 	MOVL(first.As32(), second.As32())
 	XORL(Imm(slotLen), second.As32())
 	SHLL(Imm(slotShift), i.As32())
