@@ -6,7 +6,10 @@
 // on many goroutines. Only the last write of a file is ever serial.
 package spill
 
-import "context"
+import (
+	"context"
+	"sync/atomic"
+)
 
 // Pair is a key and its value. The key may be empty, and zero and negative values are real.
 type Pair struct {
@@ -88,6 +91,41 @@ func (t transformedReader) Read(ctx context.Context, part int, yield func([]Pair
 		if pairs = t.stage(pairs); len(pairs) == 0 {
 			return nil
 		}
+		return yield(pairs)
+	})
+}
+
+// Observe shows the batches of p to observers as they are read, but those of a part only the first time.
+// newObserver is called at most once for each reader, on the reader's goroutine.
+func Observe(p Parts, newObserver func() func([]Pair)) Parts {
+	return observed{p, newObserver, make([]atomic.Bool, p.Len())}
+}
+
+type observed struct {
+	Parts
+	newObserver func() func([]Pair)
+	seen        []atomic.Bool
+}
+
+func (o observed) Open() PartReader { return &observedReader{PartReader: o.Parts.Open(), parts: o} }
+
+func (o observed) readers() int { return readersOf(o.Parts, o.Len()) }
+
+type observedReader struct {
+	PartReader
+	parts   observed
+	observe func([]Pair)
+}
+
+func (o *observedReader) Read(ctx context.Context, part int, yield func([]Pair) error) error {
+	if o.parts.seen[part].Swap(true) {
+		return o.PartReader.Read(ctx, part, yield)
+	}
+	if o.observe == nil {
+		o.observe = o.parts.newObserver()
+	}
+	return o.PartReader.Read(ctx, part, func(pairs []Pair) error {
+		o.observe(pairs)
 		return yield(pairs)
 	})
 }

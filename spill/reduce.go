@@ -6,6 +6,20 @@ import "fmt"
 // A nil Reducer is the sum, and reports an *OverflowError.
 type Reducer func(a, b int64) int64
 
+// Fold reduces value into *total. It reports false, and leaves *total alone, if a sum overflows.
+func (r Reducer) Fold(total *int64, value int64) (ok bool) {
+	if r != nil {
+		*total = r(*total, value)
+		return true
+	}
+	sum := *total + value
+	if (sum^*total)&(sum^value) < 0 {
+		return false
+	}
+	*total = sum
+	return true
+}
+
 // OverflowError says that the sum for a key does not fit in 64 bits.
 type OverflowError struct{ Key []byte }
 

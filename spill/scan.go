@@ -2,6 +2,7 @@ package spill
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -39,48 +40,45 @@ func eachPart(ctx context.Context, p Parts, next *atomic.Int64, read func(PartRe
 
 // parallel runs work on n goroutines, and returns the first error once all have ended.
 func parallel(ctx context.Context, n int, work func(ctx context.Context, worker int) error) error {
-	g := newGroup(ctx)
+	g := newCrew(ctx)
 	for worker := range n {
 		g.run(func() error { return work(g.ctx, worker) })
 	}
 	return g.wait()
 }
 
-// group is a set of goroutines that stop at the first error or panic of any.
-type group struct {
+// crew is a set of goroutines that stop at the first error or panic of any.
+type crew struct {
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
 	running sync.WaitGroup
 	failed  atomic.Bool
 }
 
-func newGroup(ctx context.Context) *group {
-	g := new(group)
+func newCrew(ctx context.Context) *crew {
+	g := new(crew)
 	g.ctx, g.cancel = context.WithCancelCause(ctx)
 	return g
 }
 
-func (g *group) run(work func() error) {
+func (g *crew) run(work func() error) {
 	g.running.Go(func() {
-		returned := false
+		err := errGoexit
 		defer func() {
-			if !returned {
-				g.fail(panicError(recover()))
+			if err != nil {
+				g.fail(err)
 			}
 		}()
-		if err := work(); err != nil {
-			g.fail(err)
-		}
-		returned = true
+		err = guarded(work)
 	})
 }
 
-func (g *group) fail(err error) {
+func (g *crew) fail(err error) {
 	g.failed.Store(true)
 	g.cancel(err)
 }
 
-func (g *group) wait() error {
+func (g *crew) wait() error {
 	g.running.Wait()
 	g.cancel(nil)
 	if g.failed.Load() {
@@ -89,11 +87,20 @@ func (g *group) wait() error {
 	return nil
 }
 
-func panicError(value any) error {
-	if err, ok := value.(error); ok {
-		return fmt.Errorf("panic: %w", err)
-	}
-	return fmt.Errorf("panic: %v", value)
+var errGoexit = errors.New("a function of the job ended its goroutine")
+
+// guarded calls work, and turns a panic into its error.
+func guarded(work func() error) (err error) {
+	defer func() {
+		switch value := recover().(type) {
+		case nil:
+		case error:
+			err = fmt.Errorf("panic: %w", value)
+		default:
+			err = fmt.Errorf("panic: %v", value)
+		}
+	}()
+	return work()
 }
 
 // firstError keeps errors to one line, which errors.Join would not.

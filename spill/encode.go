@@ -4,11 +4,12 @@ package spill
 //
 // Having workers take turns to write would leave them idle behind the slowest. Instead each queues its
 // filled buffers under the number of its part and goes on to the next part. A worker waits only when
-// the queues hold all the memory that they may, and the worker whose part is being written never waits
-// for anything but the writer, so the queues always drain.
+// the queues hold all that they may, and the worker whose part is being written never waits for
+// anything but the writer, so the queues always drain.
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 )
@@ -16,8 +17,6 @@ import (
 const (
 	minChunk = 32 << 10
 	maxChunk = 256 << 10
-	// maxQueued bounds the queue of each worker: more would only touch fresh pages when the writer is slow.
-	maxQueued = 8 << 20
 )
 
 // Encoder appends the encoding of pairs to dst.
@@ -26,52 +25,27 @@ type Encoder func(dst []byte, pairs []Pair) ([]byte, error)
 // Encode encodes the parts of p in parallel, and passes the bytes to write in order, on the caller's
 // goroutine. What one call of an Encoder appends is never divided between writes, and write must not
 // keep its argument. newEncoder is called once on each goroutine, concurrently.
-func Encode(ctx context.Context, p Parts, l Limits, newEncoder func() Encoder, write func([]byte) error) error {
-	return ordered(ctx, p, l, write, func(out *outlet) producer {
-		encode := newEncoder()
-		return producer{add: func(pairs []Pair) (err error) {
-			for len(pairs) > 0 && err == nil {
-				n := fitting(pairs, out.chunk/4)
-				if out.buf, err = encode(out.buf, pairs[:n]); err == nil {
-					err = out.sendIfFull()
-				}
-				pairs = pairs[n:]
-			}
-			return err
-		}}
-	})
-}
-
-// fitting is how many of pairs, and at least one, take about size bytes as text.
-func fitting(pairs []Pair, size int) int {
-	for i := range pairs {
-		if size -= len(pairs[i].Key) + 8; size < 0 {
-			return max(i, 1)
-		}
-	}
-	return len(pairs)
-}
-
-// producer is one worker's way to turn pairs into bytes, which it appends to its outlet.
-type producer struct {
-	add     func([]Pair) error
-	endPart func() error // may be nil
-	close   func()       // may be nil
-}
-
-// ordered runs a producer on each worker, and passes what they make to write in the order of the parts.
-func ordered(ctx context.Context, p Parts, l Limits, write func([]byte) error, newProducer func(*outlet) producer) (err error) {
+func Encode(ctx context.Context, p Parts, l Limits, newEncoder func() Encoder, write func([]byte) error) (err error) {
 	workers := readersOf(p, l.workersFor(8*minChunk))
-	q := &queues{waiting: map[int]*queue{}}
+	q := &queues{waiting: map[int]*queue{}, lead: 4 * workers}
 	q.chunk = int(min(max(l.Memory/int64(8*workers), minChunk), maxChunk))
-	q.limit = min(l.Memory-int64((workers+2)*q.bufferSize()), int64(workers)*maxQueued)
+	q.limit = l.Memory - int64((workers+2)*q.bufferSize())
 	q.filled.L, q.drained.L = &q.mu, &q.mu
 
-	g := newGroup(ctx)
+	g := newCrew(ctx)
 	defer context.AfterFunc(g.ctx, q.stop)()
 	var next atomic.Int64
 	for range workers {
-		g.run(func() error { return q.produce(g.ctx, p, &next, newProducer) })
+		g.run(func() error {
+			out := &outlet{queues: q, encoder: newEncoder(), buf: make([]byte, 0, q.bufferSize())}
+			return eachPart(g.ctx, p, &next, func(r PartReader, part int) error {
+				out.part = part
+				if err := r.Read(g.ctx, part, out.encode); err != nil {
+					return err
+				}
+				return out.send(true)
+			})
+		})
 	}
 	drained := false
 	defer func() { // also when write panics, as the body of a range loop may
@@ -89,12 +63,13 @@ func ordered(ctx context.Context, p Parts, l Limits, write func([]byte) error, n
 type queues struct {
 	chunk int   // a buffer is sent once it holds this much
 	limit int64 // of queued
+	lead  int   // parts that workers may be ahead; more would only touch fresh pages behind a slow writer
 
 	mu              sync.Mutex
 	filled, drained sync.Cond
 	waiting         map[int]*queue // by part
 	head            int            // the part being written
-	queued          int64          // capacity of the buffers in waiting and being written
+	queued          int64          // capacity of the buffers that wait, are being written or are reserved
 	writing         bool
 	free            [][]byte
 	stopped         bool
@@ -107,6 +82,9 @@ type queue struct {
 
 func (q *queues) bufferSize() int { return q.chunk + q.chunk/2 }
 
+// isOrdinary tells buffers that are worth reusing from those that grew for a huge key.
+func (q *queues) isOrdinary(size int64) bool { return size <= int64(2*q.bufferSize()) }
+
 func (q *queues) stop() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -115,31 +93,15 @@ func (q *queues) stop() {
 	q.drained.Broadcast()
 }
 
-func (q *queues) produce(ctx context.Context, p Parts, next *atomic.Int64, newProducer func(*outlet) producer) error {
-	out := &outlet{queues: q, buf: make([]byte, 0, q.bufferSize())}
-	pr := newProducer(out)
-	if pr.close != nil {
-		defer pr.close()
-	}
-	return eachPart(ctx, p, next, func(r PartReader, part int) error {
-		out.part = part
-		err := r.Read(ctx, part, pr.add)
-		if err == nil && pr.endPart != nil {
-			err = pr.endPart()
-		}
-		if err != nil {
-			return err
-		}
-		return out.send(true)
-	})
-}
-
 func (q *queues) drain(parts int, write func([]byte) error) error {
 	var buf []byte
 	for {
 		var err error
 		if buf, err = q.next(buf, parts); buf == nil {
 			return err
+		}
+		if len(buf) == 0 {
+			continue
 		}
 		if err := write(buf); err != nil {
 			return err
@@ -154,7 +116,7 @@ func (q *queues) next(written []byte, parts int) ([]byte, error) {
 	if written != nil {
 		q.queued -= int64(cap(written))
 		q.writing = false
-		if cap(written) <= 2*q.bufferSize() { // one that grew for a huge key is let go
+		if q.isOrdinary(int64(cap(written))) {
 			q.free = append(q.free, written[:0])
 		}
 		q.drained.Broadcast()
@@ -182,48 +144,97 @@ func (q *queues) next(written []byte, parts int) ([]byte, error) {
 // outlet is one worker's end of the queues.
 type outlet struct {
 	*queues
-	part int
-	buf  []byte
+	encoder  Encoder
+	part     int
+	buf      []byte
+	reserved int64 // of queued, for buf
 }
 
-func (o *outlet) sendIfFull() error {
-	if len(o.buf) < o.chunk {
-		return nil
+func (o *outlet) encode(pairs []Pair) (err error) {
+	for len(pairs) > 0 {
+		n := fitting(pairs, o.chunk/3)
+		if size := len(pairs[0].Key); size > o.chunk {
+			if err := o.reserve(size + o.bufferSize()); err != nil {
+				return err
+			}
+		}
+		if o.buf, err = o.encoder(o.buf, pairs[:n]); err != nil {
+			return err
+		}
+		if len(o.buf) >= o.chunk || o.reserved > 0 {
+			if err := o.send(false); err != nil {
+				return err
+			}
+		}
+		pairs = pairs[n:]
 	}
-	return o.send(false)
+	return nil
+}
+
+// fitting is how many of pairs, and at least one, take about size bytes as text.
+func fitting(pairs []Pair, size int) int {
+	for i := range pairs {
+		if size -= len(pairs[i].Key) + 8; size < 0 {
+			return max(i, 1)
+		}
+	}
+	return len(pairs)
+}
+
+// reserve grows the buffer for a huge key once there is room, so that not every worker holds one at once.
+func (o *outlet) reserve(size int) error {
+	o.mu.Lock()
+	err := o.admit(int64(size))
+	o.mu.Unlock()
+	if err == nil {
+		o.reserved, o.buf = int64(size), slices.Grow(o.buf, size)
+	}
+	return err
+}
+
+// admit waits until size more bytes may be queued, and counts them. The caller holds the lock.
+func (o *outlet) admit(size int64) error {
+	for !o.stopped {
+		if o.queued+size <= o.limit && o.part <= o.head+o.lead || o.writerNeeds(size) {
+			o.queued += size
+			return nil
+		}
+		o.drained.Wait()
+	}
+	return context.Canceled
+}
+
+// writerNeeds reports whether a buffer must be let past the limit. A huge one waits for the last to be written.
+func (o *outlet) writerNeeds(size int64) bool {
+	mine := o.waiting[o.part]
+	return o.part == o.head && (mine == nil || len(mine.buffers) == 0) && (!o.writing || o.isOrdinary(size))
 }
 
 // send queues the worker's buffer and gives it an empty one.
 func (o *outlet) send(endsPart bool) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	if size := int64(cap(o.buf)); o.reserved > 0 {
+		o.queued += size - o.reserved
+	} else if len(o.buf) > 0 {
+		if err := o.admit(size); err != nil {
+			return err
+		}
+	}
 	mine := o.waiting[o.part]
 	if mine == nil {
 		mine = new(queue)
 		o.waiting[o.part] = mine
 	}
-	size := int64(cap(o.buf))
-	for len(o.buf) > 0 && o.queued+size > o.limit && !o.stopped && !o.writerNeeds(mine, size) {
-		o.drained.Wait()
-	}
-	if o.stopped {
-		return context.Canceled
-	}
-	if len(o.buf) > 0 {
+	if len(o.buf) > 0 || o.reserved > 0 {
 		mine.buffers = append(mine.buffers, o.buf)
-		o.queued += size
-		o.buf = o.emptyBuffer()
+		o.buf, o.reserved = o.emptyBuffer(), 0
 	}
 	mine.ended = endsPart
 	if o.part == o.head {
 		o.filled.Signal()
 	}
 	return nil
-}
-
-// writerNeeds reports whether a buffer must be let past the limit. A huge one waits for the last to be written.
-func (o *outlet) writerNeeds(mine *queue, size int64) bool {
-	return o.part == o.head && len(mine.buffers) == 0 && (!o.writing || size <= int64(o.bufferSize()))
 }
 
 func (q *queues) emptyBuffer() []byte {

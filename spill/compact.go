@@ -1,0 +1,76 @@
+package spill
+
+import (
+	"context"
+	"slices"
+
+	"example.com/wordcount/store"
+)
+
+// Compact merges committed runs until each is more than three times as large as all the smaller ones together.
+// That leaves one base run and a logarithmic number of small ones, and rewrites a pair a logarithmic number of
+// times in all. Each pass is a commit, so cancelling loses only the pass under way.
+func (r *Runs) Compact(ctx context.Context, l Limits) error {
+	r.changing.Lock()
+	defer r.changing.Unlock()
+	for len(r.committed) > 1 {
+		runs := smallestFirst(r.committed)
+		slices.Reverse(runs)
+		crowded := runs[store.Crowded(described(runs)):]
+		if len(crowded) == 1 {
+			break
+		}
+		if pass := nextPass(crowded, l); pass != nil {
+			crowded = pass
+		}
+		if err := r.replace(ctx, &r.committed, crowded, l); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// narrow merges provisional runs until one pass within l can merge the rest.
+func (r *Runs) narrow(ctx context.Context, l Limits) error {
+	r.changing.Lock()
+	defer r.changing.Unlock()
+	for pass := nextPass(r.provisional, l); pass != nil; pass = nextPass(r.provisional, l) {
+		if err := r.replace(ctx, &r.provisional, pass, l); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// thin merges the smallest runs of a list that has grown very long, since Pebble holds a record of every table
+// in memory. Runs with long keys wait for a merge that has the memory for them.
+func (r *Runs) thin(ctx context.Context, list *[]run, l Limits) error {
+	const memoryOfRun = 16 << 10
+	if int64(len(*list)) < min(max(l.Memory/memoryOfRun, 256), 2048) {
+		return nil
+	}
+	light := slices.DeleteFunc(slices.Clone(*list), func(r run) bool { return r.Longest > l.Memory/8 })
+	if len(light) < minFanIn {
+		return nil
+	}
+	return r.replace(ctx, list, firstPass(smallestFirst(light)[:len(light)/2], l), l)
+}
+
+// replace merges some runs of a list into one. The caller holds r.changing.
+func (r *Runs) replace(ctx context.Context, list *[]run, some []run, l Limits) error {
+	written, err := r.writeMerged(ctx, some, keyRange{}, r.config.Reduce, l)
+	if err != nil {
+		return err
+	}
+	next := append(without(*list, some), written...)
+	if list == &r.committed {
+		state := r.store.State()
+		if err := r.commit(ctx, next, Checkpoint{Settings: state.Settings, Finished: state.Finished}, l); err != nil {
+			return err
+		}
+	}
+	r.mu.Lock()
+	*list = next
+	r.mu.Unlock()
+	return drop(some)
+}

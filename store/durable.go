@@ -1,0 +1,206 @@
+package store
+
+// Two empty files stand beside Pebble's. They say everything by name, so neither can be torn.
+//
+// The badge, wordcount-store-vN, is made first. It tells a store from a stranger's folder, gives the
+// format's version, and is what writers and readers lock.
+//
+// The seal, commit-N, follows each commit. Pebble takes a damaged record in its manifest for a torn end, and
+// silently opens an older state; a checkpoint older than the seal gives that away.
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/gofrs/flock"
+)
+
+const (
+	formatVersion = 1
+	badgePrefix   = "wordcount-store-v"
+	sealPrefix    = "commit-"
+	stagedPrefix  = "staged-"
+)
+
+// Open opens the store in dir for reading. It writes nothing, and any number of processes may do so at once.
+func Open(disk FS, dir string) (*Store, error) {
+	s := newStore(disk, dir)
+	return s.opened(s.openToRead())
+}
+
+// Create opens the store in dir for one writer, and drops whatever was never committed.
+// It makes the store if dir is empty or absent.
+func Create(disk FS, dir string) (*Store, error) {
+	s := newStore(disk, dir)
+	return s.opened(s.openToWrite())
+}
+
+func (s *Store) opened(err error) (*Store, error) {
+	if err != nil {
+		_ = s.Close()
+		return nil, s.Explain(err)
+	}
+	return s, nil
+}
+
+func (s *Store) openToRead() error {
+	names, err := s.disk.List(s.dir)
+	if err != nil {
+		return err
+	}
+	if err := checkBadge(names); err != nil {
+		return err
+	}
+	if err := s.lock(os.O_RDONLY); err != nil {
+		return err
+	}
+	return s.loadSealed()
+}
+
+func (s *Store) openToWrite() error {
+	if err := s.claim(); err != nil {
+		return err
+	}
+	if err := s.lock(os.O_RDWR); err != nil {
+		return err
+	}
+	// Look before writing: Pebble would delete the tables that a damaged manifest has lost sight of.
+	if err := firstError(s.loadSealed(), s.closePebble()); err != nil {
+		return err
+	}
+	if err := s.removeAll(stagedPrefix, ""); err != nil {
+		return err
+	}
+	if err := s.openPebble(false); err != nil {
+		return err
+	}
+	return s.dropUncommitted()
+}
+
+// claim makes sure that the folder has a badge, and gives one only to an empty folder.
+func (s *Store) claim() error {
+	names, err := s.disk.List(s.dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if slices.ContainsFunc(names, func(name string) bool { return name != "lost+found" }) {
+		return checkBadge(names)
+	}
+	if err := s.makeDir(s.dir); err != nil {
+		return err
+	}
+	// Create would replace a badge that a rival has just made and locked.
+	badge, err := s.disk.OpenReadWrite(s.badge(), vfs.WriteCategoryUnspecified)
+	if err != nil {
+		return err
+	}
+	return firstError(badge.Close(), syncDir(s.disk, s.dir))
+}
+
+// makeDir makes dir and its missing parents so that they survive a power cut.
+func (s *Store) makeDir(dir string) error {
+	parent := s.disk.PathDir(s.disk.PathJoin(dir))
+	if _, err := s.disk.Stat(dir); !errors.Is(err, fs.ErrNotExist) || parent == dir {
+		return err
+	}
+	if err := s.makeDir(parent); err != nil {
+		return err
+	}
+	if err := s.disk.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	return syncDir(s.disk, parent)
+}
+
+func (s *Store) badge() string {
+	return s.disk.PathJoin(s.dir, badgePrefix+strconv.Itoa(formatVersion))
+}
+
+func checkBadge(names []string) error {
+	switch version := highest(names, badgePrefix); {
+	case version == 0:
+		return errors.New("the folder is not a store (--store makes one only in a new or empty folder)")
+	case version > formatVersion:
+		return fmt.Errorf("it has format version %d, and this release reads up to version %d; use a newer wordcount", version, formatVersion)
+	}
+	return nil
+}
+
+// numberAfter is N if name is prefix and then the number N, and otherwise 0.
+func numberAfter(prefix, name string) uint64 {
+	if digits, ok := strings.CutPrefix(name, prefix); ok {
+		if n, err := strconv.ParseUint(digits, 10, 64); err == nil {
+			return n
+		}
+	}
+	return 0
+}
+
+func highest(names []string, prefix string) (n uint64) {
+	for _, name := range names {
+		n = max(n, numberAfter(prefix, name))
+	}
+	return n
+}
+
+// lock takes the badge: shared for os.O_RDONLY, exclusive for os.O_RDWR.
+func (s *Store) lock(mode int) error {
+	if vfs.Root(s.disk) != vfs.Default {
+		return nil // no other process can see a disk in memory
+	}
+	badge := flock.New(s.badge(), flock.SetFlag(mode))
+	try, refusal := badge.TryLock, "another run is writing or reading it; wait for that to end"
+	if mode == os.O_RDONLY {
+		try, refusal = badge.TryRLock, "it is not finished: another run is writing it"
+	}
+	if locked, err := try(); !locked {
+		return firstError(err, errors.New(refusal))
+	}
+	s.release = badge.Close
+	return nil
+}
+
+// loadSealed opens Pebble read-only, and loads the checkpoint and holds it against the seal.
+func (s *Store) loadSealed() error {
+	names, err := s.disk.List(s.dir)
+	if err != nil {
+		return err
+	}
+	switch err = s.openPebble(true); {
+	case err == nil:
+		err = s.loadCheckpoint()
+	case errors.Is(err, pebble.ErrDBDoesNotExist): // killed while it was being made, unless it is sealed
+		err = nil
+	}
+	if seal := highest(names, sealPrefix); err == nil && s.committed.number < seal {
+		return fmt.Errorf("%w: its manifest ends at commit %d of %d", ErrDamaged, s.committed.number, seal)
+	}
+	return err
+}
+
+func (s *Store) seal(number uint64) error {
+	name := sealPrefix + strconv.FormatUint(number, 10)
+	seal, err := s.disk.Create(s.disk.PathJoin(s.dir, name), vfs.WriteCategoryUnspecified)
+	if err != nil {
+		return err
+	}
+	return firstError(seal.Close(), s.removeAll(sealPrefix, name))
+}
+
+// removeAll removes the numbered files with this prefix, but for one.
+func (s *Store) removeAll(prefix, keep string) error {
+	names, err := s.disk.List(s.dir)
+	for _, name := range names {
+		if numberAfter(prefix, name) > 0 && name != keep {
+			err = firstError(err, s.disk.Remove(s.disk.PathJoin(s.dir, name)))
+		}
+	}
+	return err
+}

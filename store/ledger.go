@@ -1,0 +1,161 @@
+package store
+
+// The ledger maps keys to values, both opaque here, and says what input the committed runs cover.
+//
+// It may have millions of entries, of which a commit changes a few. So it is a short list of runs, where a
+// newer entry hides an older one and an empty value stands for none. A commit appends a run of its changes,
+// and merges the newest runs until each is several times larger than all after it. That keeps the list,
+// and the number of times that an entry is rewritten, logarithmic.
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"iter"
+	"slices"
+
+	"github.com/cockroachdb/pebble/v2"
+)
+
+// Crowded returns the index from which runs should be merged into one, so that each is more than three times
+// as large as all that follow. It is the last index if they already are.
+func Crowded(runs []Run) int {
+	const ratio, tiny = 3, 16 << 10
+	from := len(runs) - 1
+	var following int64
+	for i, run := range slices.Backward(runs) {
+		if run.Bytes <= ratio*following {
+			from = i
+		}
+		following += max(run.Bytes, tiny)
+	}
+	return from
+}
+
+// Get returns the committed value of a key in the ledger.
+func (s *Store) Get(key []byte) (value []byte, ok bool, err error) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	var row []byte
+	for _, run := range slices.Backward(s.committed.ledger) {
+		row = append(appendID(row[:0], run.ID), key...)
+		err := s.call(func() error {
+			found, closer, err := s.db.Get(row)
+			if err != nil {
+				return err
+			}
+			value = bytes.Clone(found)
+			return closer.Close()
+		})
+		if !errors.Is(err, pebble.ErrNotFound) {
+			return value, err == nil && len(value) > 0, s.Explain(err)
+		}
+	}
+	return nil, false, nil
+}
+
+// Ledger passes every committed entry to visit, in key order. Its arguments are valid until it returns.
+// It must not overlap a Commit.
+func (s *Store) Ledger(visit func(key, value []byte) error) error {
+	return s.mergeLedger(s.committed.ledger, false, visit)
+}
+
+// mergeLedger visits the newest entry for each key of runs, of which there are few enough to scan at each step.
+func (s *Store) mergeLedger(runs []Run, deletions bool, visit func(key, value []byte) error) (err error) {
+	var live []*Cursor // newest first
+	for _, run := range slices.Backward(runs) {
+		var c *Cursor
+		if c, err = s.NewCursor(run.ID); err != nil {
+			return err
+		}
+		defer closeInto(&err, c)
+		if c.SeekGE(nil) {
+			live = append(live, c)
+		} else if c.Err() != nil {
+			return c.Err()
+		}
+	}
+	var key []byte
+	for len(live) > 0 && err == nil {
+		least := slices.MinFunc(live, func(a, b *Cursor) int { return bytes.Compare(a.Key(), b.Key()) })
+		key = append(key[:0], least.Key()...)
+		if deletions || len(least.Value()) > 0 {
+			err = visit(key, least.Value())
+		}
+		live = slices.DeleteFunc(live, func(c *Cursor) bool {
+			ended := bytes.Equal(c.Key(), key) && !c.Next()
+			err = firstError(err, c.Err())
+			return ended
+		})
+	}
+	return err
+}
+
+// ledgerUpdate is the ledger on its way to a commit. If that fails, its new runs stay until the next Create.
+type ledgerUpdate struct {
+	store    *Store
+	runs     []Run
+	replaced []Run // to drop after the commit
+
+	text    []byte // the keys and values of pending
+	pending []change
+}
+
+type change struct{ key, value, end int }
+
+func (u *ledgerUpdate) apply(ctx context.Context, changes iter.Seq2[[]byte, []byte], memory int64) error {
+	if changes == nil {
+		return context.Cause(ctx)
+	}
+	const changeSize = 24
+	limit := int(min(max(memory/4, 64<<10), 16<<20)) // append leaves as much again behind
+	for key, value := range changes {
+		start := len(u.text)
+		u.text = append(append(u.text, key...), value...)
+		u.pending = append(u.pending, change{start, start + len(key), len(u.text)})
+		if len(u.text)+changeSize*len(u.pending) >= limit {
+			if err := u.flush(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return u.flush(ctx)
+}
+
+// flush writes the pending changes as a run, and merges what that crowds.
+func (u *ledgerUpdate) flush(ctx context.Context) error {
+	if ctx.Err() != nil || len(u.pending) == 0 {
+		return context.Cause(ctx)
+	}
+	key := func(c change) []byte { return u.text[c.key:c.value] }
+	slices.SortStableFunc(u.pending, func(a, b change) int { return bytes.Compare(key(a), key(b)) })
+	err := u.appendRun(func(add func(key, value []byte) error) (err error) {
+		for i, c := range u.pending {
+			if err == nil && (i+1 == len(u.pending) || !bytes.Equal(key(c), key(u.pending[i+1]))) {
+				err = add(key(c), u.text[c.value:c.end])
+			}
+		}
+		return err
+	})
+	u.text, u.pending = u.text[:0], u.pending[:0]
+	from := Crowded(u.runs)
+	if err != nil || from == len(u.runs)-1 {
+		return err
+	}
+	crowded := slices.Clone(u.runs[from:])
+	u.runs, u.replaced = u.runs[:from], append(u.replaced, crowded...)
+	return u.appendRun(func(add func(key, value []byte) error) error {
+		return u.store.mergeLedger(crowded, from > 0, add)
+	})
+}
+
+func (u *ledgerUpdate) appendRun(rows func(add func(key, value []byte) error) error) error {
+	draft := u.store.NewDraft()
+	defer draft.Discard()
+	if err := draft.fill(rows); err != nil || len(draft.tables) == 0 {
+		return err
+	}
+	run, err := draft.Ingest()
+	u.runs = append(u.runs, run)
+	return err
+}

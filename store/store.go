@@ -1,0 +1,161 @@
+// Package store keeps runs and checkpoints on disk, in Pebble.
+//
+// A run is an immutable sorted set of rows, whose keys in Pebble start with the run's number. It is
+// written as sstables and ingested, and removed by excising its range. Nothing is ever Set, so there
+// is no log to replay, no memtable to flush and no background compaction: Pebble supplies checksums,
+// indexes and the atomic change of a set of files.
+//
+// A durable store also has a checkpoint, which lists the runs that count. Replacing it is the commit,
+// and runs that it does not list are dropped by the next writer. docs/store-format.md gives the layout.
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/objstorage/objstorageprovider"
+	"github.com/cockroachdb/pebble/v2/vfs"
+)
+
+// FS is a file system. nil is the real one; package storetest has ones that fail.
+type FS = vfs.FS
+
+// ErrDamaged is in the chain of every error that reports bytes other than those written.
+var ErrDamaged = errors.New("damaged")
+
+// Store is an open store. Its methods are safe for concurrent use, but for Commit with itself and Close.
+type Store struct {
+	dir       string
+	temporary bool
+	disk      vfs.FS
+	stop      *failStop // disk as Pebble sees it
+	db        *pebble.DB
+	release   func() error // gives up the folder
+
+	lastID, lastStaged atomic.Uint64
+
+	mu        sync.RWMutex
+	committed checkpoint
+}
+
+func newStore(disk FS, dir string) *Store {
+	if disk == nil {
+		disk = vfs.Default
+	}
+	return &Store{dir: dir, disk: disk, release: func() error { return nil }}
+}
+
+// Descriptors is how many tables may be open for reading or writing at once.
+// It leaves room for the tables that Pebble keeps open for later, and for the rest of the process.
+func Descriptors() int { return max(4, (descriptorLimit()-24)/3) }
+
+func (s *Store) openPebble(readOnly bool) error {
+	s.stop = &failStop{FS: s.disk, noSync: s.temporary}
+	// MaxOpenFiles has a floor of 64, which a cache of our own does not.
+	files := pebble.NewFileCache(1, min(Descriptors()/2, 2048))
+	defer files.Unref()
+	options := &pebble.Options{
+		FS:                          s.stop,
+		ReadOnly:                    readOnly,
+		FormatMajorVersion:          pebble.FormatVirtualSSTables,
+		FileCache:                   files,
+		CacheSize:                   1 << 20, // blocks of runs are read once; this is for indexes
+		MemTableSize:                32 << 10,
+		MaxManifestFileSize:         64 << 10, // every reader replays it
+		DisableWAL:                  true,
+		DisableAutomaticCompactions: true,
+		DisableTableStats:           true,
+		Logger:                      silent{},
+		// Without this listener damage is fatal; with it, the read returns an error.
+		EventListener: &pebble.EventListener{DataCorruption: func(pebble.DataCorruptionInfo) {}},
+	}
+	options.Experimental.DisableIngestAsFlushable = func() bool { return true }
+	// Pebble's own readahead opens a descriptor for each iterator. The system's needs none.
+	options.Local.ReadaheadConfig = objstorageprovider.NewReadaheadConfig()
+	options.Local.ReadaheadConfig.Set(objstorageprovider.NoReadahead, objstorageprovider.NoReadahead)
+	return s.call(func() (err error) {
+		s.db, err = pebble.Open(s.dir, options)
+		return err
+	})
+}
+
+func (s *Store) closePebble() error {
+	db := s.db
+	if s.db = nil; db == nil {
+		return nil
+	}
+	return s.call(db.Close)
+}
+
+// call runs f, which calls Pebble, and reports too what Pebble was not told of or would have died of.
+func (s *Store) call(f func() error) (err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			err = fmt.Errorf("%w: %v", ErrDamaged, value)
+		}
+		err = firstError(s.stop.failure(), err)
+	}()
+	return f()
+}
+
+// Close releases the store, and removes it if it is temporary. Cursors must have been closed.
+func (s *Store) Close() error {
+	failedBefore := s.stop != nil && s.stop.failure() != nil
+	err := s.closePebble()
+	if failedBefore || s.temporary {
+		err = nil
+	}
+	return s.Explain(firstError(err, s.release()))
+}
+
+// Explain makes err, which was met in this store, one line that names the store. It keeps nil.
+func (s *Store) Explain(err error) error {
+	if known := new(storeError); err == nil || errors.As(err, &known) {
+		return err
+	}
+	if pebble.IsCorruptionError(err) {
+		err = fmt.Errorf("%w: %w", ErrDamaged, err)
+	}
+	return &storeError{s.dir, s.temporary, err}
+}
+
+type storeError struct {
+	dir       string
+	temporary bool
+	cause     error
+}
+
+func (e *storeError) Unwrap() error { return e.cause }
+
+func (e *storeError) Error() string {
+	cause, _, _ := strings.Cut(e.cause.Error(), "\n")
+	if e.temporary {
+		return fmt.Sprintf("spilling to %q: %s (--temp-dir chooses another folder)", e.dir, cause)
+	}
+	return fmt.Sprintf("store %q: %s", e.dir, cause)
+}
+
+// silent is a logger for a library: it neither prints nor exits.
+type silent struct{}
+
+func (silent) Infof(string, ...any)  {}
+func (silent) Errorf(string, ...any) {}
+
+// Fatalf must not return, or Pebble goes on to delete tables that its manifest may name.
+func (silent) Fatalf(format string, args ...any) { panic(fmt.Sprintf(format, args...)) }
+
+// firstError keeps errors to one line, which errors.Join would not.
+func firstError(first, second error) error {
+	if first != nil {
+		return first
+	}
+	return second
+}
+
+// closeInto closes c, and keeps its error if *err is nil.
+func closeInto(err *error, c io.Closer) { *err = firstError(*err, c.Close()) }

@@ -1,0 +1,50 @@
+// Package storetest has disks that fail, for tests of what is built on a store.
+package storetest
+
+import (
+	"errors"
+	"math/rand/v2"
+	"sync"
+
+	"example.com/wordcount/store"
+	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
+)
+
+// ErrInjected is the error of an operation that was made to fail.
+var ErrInjected = errors.New("injected fault")
+
+// Memory is a disk in memory that knows what has been synced. Only durable stores can use it.
+type Memory struct{ *vfs.MemFS }
+
+// NewMemory returns an empty disk.
+func NewMemory() Memory { return Memory{vfs.NewCrashableMem()} }
+
+// AfterPowerCut returns a copy that holds what was synced, and about this percentage of the rest.
+func (m Memory) AfterPowerCut(percent int, rng *rand.Rand) Memory {
+	return Memory{m.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: percent, RNG: rng})}
+}
+
+// Op is an operation that is about to happen.
+type Op struct {
+	Index   int // counted from 0
+	Changes bool
+	Syncs   bool
+}
+
+// Watch calls before ahead of each operation on disk (the real one if nil), one call at a time.
+// An error from it takes the operation's place.
+func Watch(disk store.FS, before func(Op) error) store.FS {
+	if disk == nil {
+		disk = vfs.Default
+	}
+	var mu sync.Mutex
+	index := -1
+	return errorfs.Wrap(disk, errorfs.InjectorFunc(func(op errorfs.Op) error {
+		mu.Lock()
+		defer mu.Unlock()
+		index++
+		syncs := op.Kind == errorfs.OpFileSync || op.Kind == errorfs.OpFileSyncData || op.Kind == errorfs.OpFileSyncTo
+		return before(Op{index, op.Kind.ReadOrWrite() == errorfs.OpIsWrite, syncs})
+	}))
+}
