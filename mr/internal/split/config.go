@@ -1,0 +1,127 @@
+package split
+
+import (
+	"example.com/wordcount/mr/input"
+	"example.com/wordcount/mr/internal/kernel"
+	"example.com/wordcount/mr/internal/ledger"
+	"example.com/wordcount/mr/internal/memory"
+	"example.com/wordcount/mr/internal/pump"
+)
+
+// A Batch is a stretch of one file that can be mapped by itself.
+type Batch struct {
+	// Text is valid until the worker's next call of Next. It is read-only, and under 2 GiB.
+	Text []byte
+	// Ends is nil for plain text. With a Field, record i is
+	// Text[Ends[i-1]+1:Ends[i]], and Text[Ends[i]] is '\n'.
+	Ends []uint32
+	// Offsets says where each record starts in its source; for Parquet, its row number.
+	Offsets []int64
+	// Source is the file's name, with the member for archives.
+	Source string
+	// Offset is the place of Text[0] in the decoded source.
+	Offset int64
+	// Carry is the Cutter's Carry of the preceding batch of this file; empty at its start.
+	Carry []byte
+	// First marks the first batch of a file or member.
+	First bool
+	// Last marks the end of a file or member. With WholeFiles each one that has a
+	// batch has a Last batch, which may be empty; otherwise it may have none.
+	Last bool
+}
+
+// A Cutter knows where plain text may be divided. It is stateless, and safe for
+// concurrent use. Just after LF is always a valid cut.
+type Cutter interface {
+	// Cut returns the largest n > 0 such that text[:n] and the rest, which goes
+	// on past text, can be mapped apart, or 0 if there is none. text may start
+	// anywhere, even inside a character. It never cuts between CR and LF.
+	Cut(text []byte) int
+	// Carry returns what the next batch must know, given this batch's Carry and Text.
+	Carry(prev, text []byte) ([]byte, error)
+	// Overlong judges a head that has no cut and is longer than MaxUncut: nil
+	// drops everything up to the next Resume, and an error is reported.
+	Overlong(head []byte) error
+	// Resume returns the first index in text where dropping stops, or -1.
+	// Successive calls overlap by three bytes.
+	Resume(text []byte) int
+}
+
+// A Ledger holds the committed entries of a store, which name the input it has counted.
+type Ledger = ledger.Committed
+
+// Config describes the input of one Reader.
+type Config struct {
+	Sources []input.Source
+	Options input.Options
+
+	Cutter Cutter
+	// Carries says that batches need the Cutter's Carry.
+	Carries bool
+	// MaxUncut, if positive, is the length at which a stretch without a cut goes to
+	// Overlong. At zero such a stretch is a record, held whole as far as memory allows.
+	MaxUncut int
+	// WholeFiles gives all batches of a file, in order, to one worker.
+	WholeFiles bool
+
+	Workers int
+	// SplitSize is the size of a batch; zero picks one for each way of reading.
+	SplitSize int
+	// Map allows large files to be mapped.
+	Map    bool
+	Kernel kernel.Kernel
+	Budget *memory.Budget
+
+	// TempDir takes a zip or Parquet file that arrives as a stream. "" is the system's.
+	TempDir string
+
+	// Skip reports something skipped under SkipBad. It must be safe for concurrent use.
+	Skip func(error)
+	// Ledger is nil without a store, and then no digest is computed.
+	Ledger Ledger
+	// IsOwnDir, if not nil, recognizes spill folders, which walks leave out.
+	IsOwnDir func(path string) bool
+}
+
+// Progress says how far a Reader has come.
+type Progress struct {
+	Files int64 // files and members begun
+	Bytes int64 // decoded bytes handed out
+	Read  int64 // raw bytes consumed
+	Total int64 // raw bytes in all; zero while unknown
+}
+
+const (
+	// readSplit keeps a batch that was just copied in the core's own cache.
+	readSplit    = 256 << 10
+	maxReadSplit = 512 << 10
+	// mapSplit spreads the cost of two system calls and a TLB shootdown.
+	mapSplit    = 4 << 20
+	maxMapSplit = 64 << 20
+	// bufferSize has room for a split and for what the one before it left over.
+	bufferSize = 2 * maxReadSplit
+	// slack follows a batch in its buffer, for kernels that store whole vectors.
+	slack = 128
+)
+
+// splitSizes returns the size of a batch that is read, and of one that is mapped.
+func splitSizes(asked int) (read, mapped int) {
+	if asked <= 0 {
+		return readSplit, mapSplit
+	}
+	return min(asked, maxReadSplit), min(asked, maxMapSplit)
+}
+
+// Footprint returns the standing memory of one worker, mapped pages included.
+// It counts the buffers of one open file, since no more are read than there are workers.
+func Footprint(o input.Options, splitSize int, mapped bool) int64 {
+	read, mapSize := splitSizes(splitSize)
+	n := bufferSize + read + pump.Footprint + 4*feedSize
+	switch {
+	case o.Field != "":
+		n += bufferSize + 2*read // the text of the records, and where each is
+	case mapped && !o.NoMmap:
+		n += mapSize + 2*memory.HugePage // the system maps whole huge pages at both ends
+	}
+	return int64(n)
+}
