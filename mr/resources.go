@@ -1,0 +1,89 @@
+package mr
+
+import (
+	"cmp"
+	"runtime"
+	"sync"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+	system "github.com/pbnjay/memory"
+
+	"example.com/wordcount/mr/internal/dict"
+	"example.com/wordcount/mr/internal/memory"
+	"example.com/wordcount/mr/internal/split"
+	"example.com/wordcount/spill"
+)
+
+const (
+	// MinMemory is the smallest Job.Memory.
+	MinMemory = 32 << 20
+
+	maxKey = 16 << 20
+	// A query needs minQuery, and whoever consumes it is promised minSpare.
+	minQuery = 9 << 20
+	minSpare = 6 << 20
+)
+
+// MachineMemory is the memory of the machine, or the limit of the process's
+// control group if that is less.
+func MachineMemory() int64 {
+	total := system.TotalMemory()
+	if limit, err := memlimit.FromCgroup(); err == nil && limit > 0 {
+		total = min(total, limit)
+	}
+	return int64(total)
+}
+
+var defaultPool = sync.OnceValue(func() *memory.Pool { return memory.NewPool(max(MachineMemory()/2, MinMemory)) })
+
+// resources is a job's machine settings, with the defaults filled in.
+type resources struct {
+	pool    *memory.Pool
+	shared  bool // other jobs may want the pool
+	threads int
+	maxKey  int
+}
+
+func (j Job) resources() resources {
+	r := resources{shared: j.Memory == 0, threads: cmp.Or(j.Threads, runtime.GOMAXPROCS(0))}
+	if r.shared {
+		r.pool = defaultPool()
+	} else {
+		r.pool = memory.NewPool(j.Memory)
+	}
+	r.maxKey = cmp.Or(j.MaxKey, int(min(maxKey, r.pool.Limit()/16)))
+	return r
+}
+
+// affordable is how many workers of that size a third of the budget pays for.
+func (r resources) affordable(footprint int64) int {
+	return int(min(max(r.pool.Limit()/3/footprint, 1), int64(r.threads)))
+}
+
+// mapPlan divides the budget for the map phase. The dictionary gets what is left.
+type mapPlan struct {
+	workers   int
+	splitSize int
+	mapped    bool
+	spill     spill.Limits
+	standing  int64
+}
+
+func (r resources) planMap(j Job, mapperFootprint int64) mapPlan {
+	limit := r.pool.Limit()
+	p := mapPlan{splitSize: int(min(int64(j.SplitSize), limit/32, 1<<30))}
+	footprint := func(mapped bool) int64 {
+		return dict.Footprint + mapperFootprint + split.Footprint(j.Input, p.splitSize, mapped)
+	}
+	p.workers = r.affordable(footprint(false))
+	workers := int64(p.workers)
+	p.mapped = !j.Input.NoMmap && workers*(footprint(true)-footprint(false)) <= limit/16
+	p.spill = spill.Limits{Workers: p.workers, Memory: max(min(limit/24, workers*(4<<20)), 3<<20)}
+	// What the workers give back at the end must be enough to read the result.
+	p.standing = max(workers*footprint(p.mapped)+p.spill.Memory, minQuery+r.spare(p.workers))
+	return p
+}
+
+func (r resources) spare(workers int) int64 {
+	return max(min(r.pool.Limit()/16, int64(workers)*(16<<20)), minSpare)
+}

@@ -1,0 +1,132 @@
+package mr
+
+import (
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"example.com/wordcount/mr/internal/dict"
+	"example.com/wordcount/mr/internal/split"
+	"example.com/wordcount/spill"
+)
+
+// Phase is what a job is doing.
+type Phase string
+
+// The phases. Sorting and the last pass of a merge happen as the pairs are
+// written, so they count as PhaseSpill or PhaseWrite.
+const (
+	PhaseCount Phase = "count"
+	PhaseSpill Phase = "spill"
+	PhaseMerge Phase = "merge"
+	PhaseWrite Phase = "write"
+)
+
+// Stats describes a job's progress.
+type Stats struct {
+	Phase Phase // empty when nothing is under way
+
+	Files int64 // files and archive members begun
+	Bytes int64 // bytes of input, after decompression
+	Read  int64 // bytes of input as stored
+	Total int64 // what Read will reach, or zero if that is unknown
+	Keys  int64 // keys in the dictionary now
+
+	Spills           int64 // runs written
+	SpilledBytes     int64
+	PeakSpilledBytes int64 // the most on disk at once
+	Skipped          int64 // files, records and lines passed over
+
+	Seconds map[Phase]float64
+}
+
+// Monitor follows one job. Its zero value is ready for use.
+type Monitor struct {
+	skipped atomic.Int64
+
+	mu         sync.Mutex
+	phase      Phase
+	since      time.Time
+	seconds    map[Phase]float64
+	readers    []*split.Reader
+	dictionary *dict.Dictionary
+	runs       []*spill.Runs
+	retired    spill.Stats // of runs that are no longer watched
+}
+
+// Stats may be called at any time, from any goroutine.
+func (m *Monitor) Stats() Stats {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.account()
+	s := Stats{Phase: m.phase, Skipped: m.skipped.Load(), Seconds: maps.Clone(m.seconds)}
+	for _, reader := range m.readers {
+		p := reader.Progress()
+		s.Total = 0
+		if p.Total > 0 {
+			s.Total = s.Read + p.Total
+		}
+		s.Files, s.Bytes, s.Read = s.Files+p.Files, s.Bytes+p.Bytes, s.Read+p.Read
+	}
+	if m.dictionary != nil {
+		s.Keys = m.dictionary.Len()
+	}
+	s.Spills, s.SpilledBytes, s.PeakSpilledBytes = m.retired.Runs, m.retired.Bytes, m.retired.PeakBytes
+	for _, runs := range m.runs {
+		written := runs.Stats()
+		s.Spills += written.Runs
+		s.SpilledBytes += written.Bytes
+		s.PeakSpilledBytes += written.PeakBytes
+	}
+	return s
+}
+
+// account adds the time since the last call to the current phase.
+func (m *Monitor) account() {
+	now := time.Now()
+	if m.seconds == nil {
+		m.seconds = map[Phase]float64{}
+	}
+	if m.phase != "" {
+		m.seconds[m.phase] += now.Sub(m.since).Seconds()
+	}
+	m.since = now
+}
+
+func (m *Monitor) enter(phase Phase) (previous Phase) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.account()
+	previous, m.phase = m.phase, phase
+	return previous
+}
+
+// during enters a phase until leave is called.
+func (m *Monitor) during(phase Phase) (leave func()) {
+	previous := m.enter(phase)
+	return func() { m.enter(previous) }
+}
+
+func (m *Monitor) follow(reader *split.Reader, dictionary *dict.Dictionary) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.readers, m.dictionary = append(m.readers, reader), dictionary
+}
+
+func (m *Monitor) watch(runs *spill.Runs) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.runs = append(m.runs, runs)
+}
+
+func (m *Monitor) retire(runs *spill.Runs) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.runs = slices.DeleteFunc(m.runs, func(other *spill.Runs) bool { return other == runs })
+	written := runs.Stats()
+	m.retired.Runs += written.Runs
+	m.retired.Bytes += written.Bytes
+	m.retired.PeakBytes = max(m.retired.PeakBytes, written.PeakBytes)
+}
