@@ -1,0 +1,92 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"slices"
+
+	"example.com/wordcount/mr"
+	"example.com/wordcount/mr/output"
+	"example.com/wordcount/mr/output/hadoop"
+)
+
+func (inv *invocation) count(ctx context.Context) error {
+	return inv.deliver(ctx, func(w io.Writer) (_ output.Written, err error) {
+		result, err := inv.Job.Run(ctx)
+		inv.stderr.SumUpSkips()
+		if err != nil {
+			return output.Written{}, err
+		}
+		defer func() { err = cmp.Or(err, result.Close()) }()
+		return output.Write(ctx, w, result, inv.Output)
+	})
+}
+
+func (inv *invocation) show(ctx context.Context) error {
+	return inv.deliver(ctx, func(w io.Writer) (written output.Written, err error) {
+		result, err := inv.Job.Open(ctx, inv.Args...)
+		if err != nil {
+			return written, err
+		}
+		defer func() { err = cmp.Or(err, result.Close()) }()
+		if inv.Keys != nil {
+			written, err = inv.lookUp(w, result)
+		} else {
+			written, err = output.Write(ctx, w, result, inv.Output)
+		}
+		if err != nil || result.Finished() {
+			return written, err
+		}
+		return written, inv.unfinished()
+	})
+}
+
+// lookUp prints the keys of --key in the order given.
+func (inv *invocation) lookUp(w io.Writer, result *mr.Result) (output.Written, error) {
+	pairs := make([]mr.Pair, len(inv.Keys))
+	for i, key := range inv.Keys {
+		value, _, err := result.Lookup([]byte(key))
+		if err != nil {
+			return output.Written{}, err
+		}
+		pairs[i] = mr.Pair{Key: []byte(key), Value: value}
+	}
+	if observe := inv.Output.Query.Observe; observe != nil {
+		observe()(slices.Clone(pairs))
+	}
+	return output.WritePairs(w, pairs, inv.Output)
+}
+
+// unfinished keeps a script from taking the counts so far for the total.
+func (inv *invocation) unfinished() error {
+	const fact = "a store is not finished, so these counts are not its total"
+	if inv.Partial {
+		inv.stderr.Say(fact)
+		return nil
+	}
+	return errors.New(fact + "; run its count again to finish it, or accept them with --partial")
+}
+
+func (inv *invocation) compare(ctx context.Context) error {
+	return inv.deliver(ctx, func(w io.Writer) (output.Written, error) {
+		return output.Compare(ctx, w, inv.Job, inv.Args[0], inv.Args[1], inv.Output)
+	})
+}
+
+func (inv *invocation) hadoop(ctx context.Context) error {
+	var args []string
+	for _, define := range inv.Defines {
+		args = append(args, "-D", define)
+	}
+	job, err := hadoop.Parse(append(args, inv.Args...))
+	if err != nil {
+		return usageError{err}
+	}
+	written, err := job.Run(ctx, inv.Job)
+	if err == nil {
+		inv.noteInvalidKeys(written)
+	}
+	return err
+}

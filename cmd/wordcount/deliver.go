@@ -1,0 +1,150 @@
+package main
+
+import (
+	"context"
+	"io"
+	"os"
+	"time"
+
+	"example.com/wordcount/cmd/wordcount/internal/flags"
+	"example.com/wordcount/cmd/wordcount/internal/interrupt"
+	"example.com/wordcount/mr/output"
+	"example.com/wordcount/mr/output/report"
+)
+
+// deliver surrounds a command that prints. It opens the output and the report
+// before the work, so that a bad path costs no time, and lets them appear only
+// if all went well.
+func (inv *invocation) deliver(ctx context.Context, work func(io.Writer) (output.Written, error)) error {
+	start := time.Now()
+	if inv.OutputPath == "" {
+		inv.Output.Width = terminalWidth(os.Stdout)
+		inv.Output.Terminal = inv.Output.Width > 0
+	}
+	if err := inv.Output.Validate(); err != nil {
+		return usageError{err}
+	}
+	out, err := inv.create(ctx, inv.OutputPath)
+	if err != nil {
+		return err
+	}
+	defer out.discard()
+
+	var page *destination
+	var summary *output.Summary
+	switch {
+	case inv.Report != "":
+		if page, err = inv.create(ctx, inv.Report); err != nil {
+			return err
+		}
+		defer page.discard()
+		summary = output.NewSummary(report.TopKeys)
+	case inv.Stats != "":
+		summary = output.NewSummary(0)
+	}
+	if summary != nil {
+		inv.Output.Query.Observe = summary.Observe
+	}
+
+	written, err := work(out)
+	if err != nil {
+		return err
+	}
+	stats := inv.Job.Monitor.Stats()
+	if page != nil {
+		if err := report.Write(page, summary, stats); err != nil {
+			return err
+		}
+		if err := page.commit(ctx); err != nil {
+			return err
+		}
+	}
+	if err := out.commit(ctx); err != nil {
+		return err
+	}
+
+	inv.stopProgress()
+	inv.noteInvalidKeys(written)
+	if inv.Stats == "" {
+		return nil
+	}
+	text, err := newStatistics(stats, summary.Totals(), time.Since(start)).format(inv.Stats)
+	if err == nil {
+		inv.stderr.Print(text)
+	}
+	return err
+}
+
+func (inv *invocation) noteInvalidKeys(written output.Written) {
+	const note = "some keys are not valid UTF-8"
+	switch {
+	case !written.InvalidUTF8:
+	case inv.Command == flags.Count:
+		inv.stderr.Say(note + "; if the input has another encoding, name it with --encoding")
+	default:
+		inv.stderr.Say(note)
+	}
+}
+
+// A destination is standard output or a file that appears when it is committed.
+type destination struct {
+	w           io.Writer
+	file        *output.File // nil for standard output
+	beforeWrite func()       // may be nil
+}
+
+// create opens path, or standard output if it is empty, and keeps it out of the input.
+func (inv *invocation) create(ctx context.Context, path string) (*destination, error) {
+	d := &destination{w: os.Stdout}
+	info, statErr := os.Stdout.Stat()
+	exclude := &inv.Job.Input.Exclude
+	if path != "" {
+		info, statErr = os.Stat(path)
+		// Opening a named pipe waits for its reader.
+		file, err := interrupt.Await(ctx, func() (*output.File, error) { return output.Create(path) })
+		if err != nil {
+			return nil, err
+		}
+		d.w, d.file = file, file
+		*exclude = append(*exclude, path)
+		if temp := file.TempPath(); temp != "" {
+			*exclude = append(*exclude, temp)
+		}
+	} else if statErr == nil && info.Mode().IsRegular() {
+		if redirected, err := os.Readlink("/proc/self/fd/1"); err == nil {
+			*exclude = append(*exclude, redirected)
+		}
+	}
+
+	// A pipe or device can block, and can lead to the terminal that shows progress.
+	if statErr == nil && !info.Mode().IsRegular() {
+		d.w = interrupt.Writer(ctx, d.w)
+		if terminalWidth(os.Stderr) > 0 {
+			d.beforeWrite = inv.stopProgress
+		}
+	}
+	return d, nil
+}
+
+func (d *destination) Write(p []byte) (int, error) {
+	if d.beforeWrite != nil {
+		d.beforeWrite()
+	}
+	return d.w.Write(p)
+}
+
+// commit refuses after a signal, which may also have cut short the program
+// that fed the input.
+func (d *destination) commit(ctx context.Context) error {
+	if err := ctx.Err(); err != nil || d.file == nil {
+		return err
+	}
+	return d.file.Commit()
+}
+
+// discard does nothing after a commit.
+func (d *destination) discard() {
+	if d.file != nil {
+		d.file.Close()
+	}
+}
