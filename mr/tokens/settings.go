@@ -50,7 +50,11 @@ func (o Options) StopTokens() []string {
 			word = norm.NFKC.String(word)
 		}
 		if o.Lower {
-			word = lower.String(word)
+			// Caser.String works in blocks, and misses a final sigma at the start of one.
+			lowered := make([]byte, 2*len(word))
+			lower.Reset()
+			n, _, _ := lower.Transform(lowered, []byte(word), true) // there is room for any text
+			word = string(lowered[:n])
 		}
 		words[i] = word
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"regexp/syntax"
 	"slices"
 	"unicode/utf8"
 
@@ -55,6 +56,10 @@ func (o Options) validateValues() error {
 		return fmt.Errorf("--ngram %d-%d: the smaller number comes first", least, most)
 	}
 	if _, err := regexp.Compile(o.Regexp); err != nil {
+		// The error repeats the pattern unquoted, and a pattern may hold a line end.
+		if bad, ok := errors.AsType[*syntax.Error](err); ok {
+			return fmt.Errorf("--regexp %q: %s in %q", o.Regexp, bad.Code, bad.Expr)
+		}
 		return fmt.Errorf("--regexp %q: %w", o.Regexp, err)
 	}
 	for _, word := range o.Stopwords {

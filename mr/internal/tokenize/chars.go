@@ -1,8 +1,6 @@
 package tokenize
 
 import (
-	"unicode/utf8"
-
 	"example.com/wordcount/mr/internal/kernel"
 )
 
@@ -15,10 +13,10 @@ func charGrammar(k kernel.Kernel) grammar {
 
 // A charTokenizer makes a token of each character but white space.
 type charTokenizer struct {
-	kernel              kernel.Kernel
-	spaces, wide, leads [windowLen / maskLen]uint64
-	starts              positions
-	spans               [windowLen]kernel.Span
+	kernel        kernel.Kernel
+	masks, spaces [windowLen / maskLen]uint64
+	starts        positions
+	spans         [windowLen]kernel.Span
 }
 
 // runeWidths is the width of a character, by the high half of its first byte.
@@ -27,12 +25,11 @@ var runeWidths = [16]uint32{1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 2, 2, 3, 4}
 func (t *charTokenizer) Scan(piece []byte, yield func([]kernel.Span) error) error {
 	for at := 0; at < len(piece); {
 		window := wholeRunes(piece[at:], windowLen)
-		masks := masksFor(t.spaces[:], len(window))
-		t.kernel.Spaces(masks, window)
-		t.kernel.AtLeast(t.wide[:], window, utf8.RuneSelf)
-		t.kernel.AtLeast(t.leads[:], window, firstLead)
-		for i, spaces := range masks {
-			masks[i] = ^spaces &^ (t.wide[i] &^ t.leads[i])
+		masks := masksFor(t.masks[:], len(window))
+		markRuneStarts(t.kernel, masks, t.spaces[:], window)
+		t.kernel.Spaces(t.spaces[:], window)
+		for i := range masks {
+			masks[i] &^= t.spaces[i]
 		}
 		masks[len(masks)-1] &= ^uint64(0) >> (len(masks)*maskLen - len(window))
 		starts := t.kernel.Positions(t.starts[:], masks, uint32(at))

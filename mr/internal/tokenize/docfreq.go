@@ -1,129 +1,67 @@
 package tokenize
 
-import (
-	"bytes"
-	"encoding/binary"
-	"hash/maphash"
-)
+import "example.com/wordcount/mr/internal/kernel"
 
-// A keySet holds the distinct keys of one record.
+// A repeatFilter drops the keys that their record has already had.
 //
-// Keys lie in an arena, each after its length, and an open-addressed table
-// points at them. Most records are a few words, so emptying the table must cost
-// nothing: a slot holds a key's place in all that the arena has ever held, and
-// is free if that lies before the current record.
-type keySet struct {
-	mapper *Mapper
-	seed   maphash.Seed
+// A short key has one home in a small table, where it settles unless another
+// key of its record got there first. Such a key, and any long one, is left to a
+// keySet. A home changes hands only with the record, so within one record a key
+// is always looked for in the same place.
+type repeatFilter struct {
+	next   stage
+	sieve  sieve
+	homes  [1 << homeBits]home
+	others *keySet
+	record int64 // that others holds the keys of
+}
 
-	slots    []uint64 // high bits of the hash, then the place
-	standing []uint64
-	arena    *buffer
-	origin   uint64 // place of the arena's first byte; never 0
-	keys     int
-	record   int64
+// A home holds a key of at most shortKey bytes, with its length in the last byte.
+type home struct {
+	low, high uint64
+	record    int64 // numbers start at 1
 }
 
 const (
-	placeBits     = 44
-	placeMask     = 1<<placeBits - 1
-	lengthLen     = 4
-	slotLen       = 8
-	standingSlots = 8192
-	keySetName    = "the distinct keys of one record under --doc-freq"
+	homeBits = 11
+	shortKey = 2*wordLen - 1
 )
 
-func newKeySet(m *Mapper) *keySet {
-	slots := make([]uint64, standingSlots)
-	return &keySet{
-		mapper: m, seed: maphash.MakeSeed(),
-		slots: slots, standing: slots, arena: m.newLastingBuffer(keySetName), origin: 1,
-	}
-}
-
-// oncePerRecord drops the keys that their record has already had.
-func (s *keySet) oncePerRecord(next stage) stage {
-	return func(c chunk) error {
-		kept := 0
-		for i, span := range c.spans {
-			if c.tags[i] != s.record {
-				s.reset()
-				s.record = c.tags[i]
-			}
-			added, err := s.add(spanned(c.text, span))
-			if err != nil {
-				return err
-			}
-			c.spans[kept] = span
-			kept += one(added)
+func (f *repeatFilter) put(c chunk) error {
+	for _, i := range f.judge(c.text, c.spans, c.tags) {
+		if c.tags[i] != f.record {
+			f.others.reset()
+			f.record = c.tags[i]
 		}
-		c.tags = nil
-		return c.passOn(kept, next)
-	}
-}
-
-func (s *keySet) add(key []byte) (added bool, err error) {
-	hash := maphash.Bytes(s.seed, key)
-	mask := uint64(len(s.slots) - 1)
-	i := hash & mask
-	for ; s.slots[i]&placeMask >= s.origin; i = (i + 1) & mask {
-		if slot := s.slots[i]; slot^hash <= placeMask && bytes.Equal(s.keyAt(slot&placeMask-s.origin), key) {
-			return false, nil
+		added, err := f.others.add(spanned(c.text, c.spans[i]))
+		if err != nil {
+			return err
 		}
+		f.sieve.keep[i] = uint8(one(added))
 	}
-	if err := s.arena.reserve(lengthLen + len(key)); err != nil {
-		return false, err
-	}
-	s.slots[i] = hash&^placeMask | (s.origin + uint64(len(s.arena.bytes)))
-	s.arena.bytes = append(binary.LittleEndian.AppendUint32(s.arena.bytes, uint32(len(key))), key...)
-	if s.keys++; s.keys > len(s.slots)/2 {
-		return true, s.enlarge()
-	}
-	return true, nil
+	c.tags = nil
+	return f.sieve.passOn(c, f.next)
 }
 
-func (s *keySet) keyAt(at uint64) []byte {
-	entry := s.arena.bytes[at:]
-	return entry[lengthLen:][:binary.LittleEndian.Uint32(entry)]
-}
-
-// enlarge doubles the table. The arena has every key, so the old table can go first.
-func (s *keySet) enlarge() error {
-	size := 2 * len(s.slots)
-	s.releaseSlots()
-	if err := s.mapper.lender.grow(size*slotLen, keySetName); err != nil {
-		return s.mapper.locate(err)
-	}
-	s.slots = make([]uint64, size)
-	mask := uint64(size - 1)
-	for at := uint64(0); at < uint64(len(s.arena.bytes)); {
-		key := s.keyAt(at)
-		hash := maphash.Bytes(s.seed, key)
-		i := hash & mask
-		for s.slots[i] != 0 {
-			i = (i + 1) & mask
+func (f *repeatFilter) judge(text []byte, spans []kernel.Span, records []int64) (doubts []uint16) {
+	records, n := records[:len(spans)], 0
+	for i, s := range spans {
+		length := s.End - s.Start
+		if length > shortKey {
+			n = f.sieve.judge(i, true, n, true)
+			continue
 		}
-		s.slots[i] = hash&^placeMask | (s.origin + at)
-		at += lengthLen + uint64(len(key))
+		low := wordAt(text, s.Start, length)
+		high := wordAt(text, s.Start+wordLen, length%wordLen*(length/wordLen)) | uint64(length)<<(8*(wordLen-1))
+		h := &f.homes[(low^high*goldenRatio)*goldenRatio>>(64-homeBits)]
+		vacant := h.record != records[i]
+		// One branch, and a rare one, for whether another key is at home.
+		if ((h.low^low)|(h.high^high))&uint64(one(vacant)-1) != 0 {
+			n = f.sieve.judge(i, true, n, true)
+			continue
+		}
+		*h = home{low, high, records[i]}
+		f.sieve.keep[uint(i)%chunkLen] = uint8(one(vacant))
 	}
-	return nil
-}
-
-func (s *keySet) releaseSlots() {
-	if size := len(s.slots); size > standingSlots {
-		s.slots = s.standing
-		s.mapper.lender.shrink(size * slotLen)
-	}
-}
-
-// reset empties the set, and gives back what it was charged.
-func (s *keySet) reset() {
-	s.origin += uint64(len(s.arena.bytes))
-	s.keys = 0
-	s.arena.release()
-	s.releaseSlots()
-	if s.origin > placeMask/2 {
-		clear(s.slots)
-		s.origin = 1
-	}
+	return f.sieve.doubts[:n]
 }

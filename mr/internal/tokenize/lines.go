@@ -1,8 +1,6 @@
 package tokenize
 
 import (
-	"math/bits"
-
 	"example.com/wordcount/mr/internal/kernel"
 )
 
@@ -46,47 +44,4 @@ func (t *lineTokenizer) Scan(text []byte, yield func([]kernel.Span) error) error
 		lines = append(lines, kernel.Span{Start: start, End: uint32(len(text))})
 	}
 	return yield(lines)
-}
-
-// A lineIndex tells which line of a piece a token is on, without a branch: it
-// counts the line ends before it. A CRLF counts as two, which does no harm,
-// since numbers are only compared.
-type lineIndex struct {
-	kernel kernel.Kernel
-	ends   [pieceLen / maskLen]uint64
-	before [pieceLen / maskLen]int64 // line ends before each mask
-	// oneLine is set for an oversize piece, which has a line end only at its end.
-	oneLine bool
-}
-
-// build indexes piece, and returns the number of its line ends.
-func (x *lineIndex) build(piece []byte) (total int64) {
-	if x.oneLine = len(piece) > pieceLen; x.oneLine {
-		return int64(one(isLineEnd(piece[len(piece)-1])))
-	}
-	x.kernel.Classify(x.ends[:], piece, lineEndSet)
-	for i, ends := range masksFor(x.ends[:], len(piece)) {
-		x.before[i] = total
-		total += int64(bits.OnesCount64(ends))
-	}
-	return total
-}
-
-// number sets the line of each token, given that of the start of the piece.
-func (x *lineIndex) number(lines []int64, spans []kernel.Span, first int64) {
-	if x.oneLine {
-		fill(lines, first)
-		return
-	}
-	lines = lines[:len(spans)]
-	for i, s := range spans {
-		mask := s.Start % pieceLen / maskLen
-		lines[i] = first + x.before[mask] + int64(bits.OnesCount64(x.ends[mask]&(1<<(s.Start%maskLen)-1)))
-	}
-}
-
-func fill(tags []int64, tag int64) {
-	for i := range tags {
-		tags[i] = tag
-	}
 }

@@ -62,10 +62,7 @@ func (l *lowerer) put(c chunk) error {
 // rebuild lays the lowered tokens end to end, taking from the mirror, if there
 // is one, those that are right in it.
 func (l *lowerer) rebuild(c chunk, mirror []byte) error {
-	size := 0
-	for _, s := range c.spans {
-		size += int(s.End - s.Start)
-	}
+	size := c.size()
 	l.rebuilt.bytes = l.rebuilt.bytes[:0]
 	// At worst two bytes become three.
 	if err := l.rebuilt.reserve(size + size/2); err != nil {

@@ -11,26 +11,6 @@ import (
 	"example.com/wordcount/mr/tokens"
 )
 
-const (
-	// chunkLen is the most tokens in a chunk.
-	chunkLen = 2048
-	// slack is the spare text after a token that lets it be read with one wide load.
-	slack = 64
-)
-
-// A chunk is tokens on their way through the stages. A stage may change the
-// spans and the tags, but not the text.
-type chunk struct {
-	text  []byte
-	spans []kernel.Span
-	// tags holds a number for each token: that of its record if a stage minds
-	// records, or its amount under Counts. Otherwise it is nil.
-	tags []int64
-}
-
-// A stage works on a chunk, which is never empty, and passes it on.
-type stage func(chunk) error
-
 // A Mapper is one worker's chain of stages.
 type Mapper struct {
 	plan   *Plan
@@ -47,8 +27,9 @@ type Mapper struct {
 	seen       *keySet
 
 	batch *split.Batch
-	at    int    // where the current piece starts in the batch
-	piece []byte // what the tokenizer is scanning
+	at    int           // where the current piece starts in the batch
+	piece []byte        // what the tokenizer is scanning, and slack where there is some
+	tiny  [wordLen]byte // holds a piece that is shorter than the text of a chunk may be
 
 	record          int64 // number of the current record
 	linesAreRecords bool  // each line end starts a record
@@ -75,7 +56,7 @@ func (p *Plan) NewMapper(sink Sink, account *memory.Account) *Mapper {
 	}
 	if o.DocFreq && !m.rehearses {
 		m.seen = newKeySet(m)
-		next = m.seen.oncePerRecord(next)
+		next = (&repeatFilter{next: next, others: m.seen}).put
 	}
 	if p.most > 1 {
 		m.ngrams = newNgramJoiner(m, next)
@@ -83,7 +64,7 @@ func (p *Plan) NewMapper(sink Sink, account *memory.Account) *Mapper {
 	}
 	next = m.limitKeys(next)
 	if o.MinLength > 0 || o.MaxLength > 0 {
-		next = newLengthFilter(k, o, next)
+		next = newLengthFilter(k, o, next).put
 	}
 	if p.stop != nil {
 		next = p.stop.filter(next)
@@ -115,7 +96,7 @@ func (m *Mapper) Map(ctx context.Context, b *split.Batch) error {
 		m.record++
 	}
 	err := m.mapBatch(ctx, b)
-	if m.seen != nil && (err != nil || !m.plan.wholeFiles()) {
+	if m.seen != nil && (err != nil || b.Last || !m.plan.wholeFiles()) {
 		m.seen.reset()
 	}
 	return err
@@ -222,6 +203,10 @@ func (m *Mapper) mapPiece(piece []byte) error {
 
 func (m *Mapper) tokenize(piece []byte) error {
 	m.piece = piece[:min(len(piece)+slack, cap(piece))]
+	if len(m.piece) < wordLen {
+		copy(m.tiny[:], piece)
+		m.piece = m.tiny[:]
+	}
 	if !m.linesAreRecords {
 		return m.tokenizer.Scan(piece, m.yield)
 	}
@@ -254,37 +239,4 @@ func (m *Mapper) putSpans(all []kernel.Span) error {
 		}
 	}
 	return nil
-}
-
-// passOn gives next the first n tokens of c, if there are any.
-func (c chunk) passOn(n int, next stage) error {
-	if n == 0 {
-		return nil
-	}
-	c.spans = c.spans[:n]
-	if c.tags != nil {
-		c.tags = c.tags[:n]
-	}
-	return next(c)
-}
-
-// move copies token from over token to, for a stage that closes up what it keeps.
-func (c *chunk) move(to, from int) {
-	c.spans[to] = c.spans[from]
-	if c.tags != nil {
-		c.tags[to] = c.tags[from]
-	}
-}
-
-// extent returns the span from the first token to the last.
-func (c *chunk) extent() kernel.Span {
-	return kernel.Span{Start: c.spans[0].Start, End: c.spans[len(c.spans)-1].End}
-}
-
-// one is 1 if b, and compiles to no branch.
-func one(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
 }

@@ -52,10 +52,7 @@ func (g *ngramJoiner) join(c chunk) error {
 	extent := c.extent()
 	size := int(extent.End - extent.Start)
 	if size > 2*pieceLen {
-		size = 0
-		for _, s := range c.spans {
-			size += int(s.End - s.Start)
-		}
+		size = c.size()
 	}
 	if err := g.joined.reserve(size + len(c.spans)); err != nil {
 		return err
@@ -197,10 +194,9 @@ func (g *ngramJoiner) save() (carry []byte, n int) {
 // load starts a batch with the tokens that save returned.
 func (g *ngramJoiner) load(carry []byte) error {
 	g.joined.bytes, g.starts, g.records = g.joined.bytes[:0], g.starts[:1], g.records[:0]
-	if err := g.joined.reserve(len(carry)); err != nil {
+	if err := g.joined.append(carry); err != nil {
 		return err
 	}
-	g.joined.bytes = append(g.joined.bytes, carry...)
 	for i, b := range carry {
 		switch b {
 		case '\n':

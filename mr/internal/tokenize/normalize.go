@@ -2,6 +2,7 @@ package tokenize
 
 import (
 	"bytes"
+	"hash/maphash"
 	"unicode/utf8"
 
 	"golang.org/x/text/transform"
@@ -10,34 +11,37 @@ import (
 	"example.com/wordcount/mr/tokens"
 )
 
-// Nearly all characters are stable: they are normal as they stand, and nothing
-// before them can combine with them. Text is normal up to the stable character
-// before the first unstable one, so the library sees only the runs of unstable
-// characters, each with the character that it may attach to.
+// Text is normalized a segment at a time: a character that nothing before it can
+// combine with, and the marks and jamo after it. Nearly every segment is one
+// character that is normal as it stands. Stand-ins flag the others, and only
+// those go to the library, whose answers are remembered because it allocates
+// for each.
 
-// A normalForm is a Unicode normal form and a table that flags what is unstable in it.
+// A normalForm is a Unicode normal form and its stand-ins. The first byte of one
+// is flagged if the character continues a segment, and the rest if it does that
+// or is not normal.
 type normalForm struct {
-	form     norm.Form
-	unstable *runeTable
+	form  norm.Form
+	flags *runeTable
 }
 
 func newNormalForm(name tokens.Form) *normalForm {
-	f := &normalForm{form: norm.NFC}
+	form := norm.NFC
 	if name == tokens.NFKC {
-		f.form = norm.NFKC
+		form = norm.NFKC
 	}
-	f.unstable = flagTable(func(r rune) bool {
-		return !f.startsSegment(string(r)) || !f.form.IsNormalString(string(r))
-	})
-	return f
-}
-
-func (f *normalForm) startsSegment(text string) bool {
-	return f.form.PropertiesString(text).BoundaryBefore() && f.form.FirstBoundaryInString(text) == 0
-}
-
-func (f *normalForm) isStable(r rune) bool {
-	return r < utf8.RuneSelf || byte(f.unstable.lookup(r)) != flagged
+	startsSegment := func(text string) bool {
+		return form.PropertiesString(text).BoundaryBefore() && form.FirstBoundaryInString(text) == 0
+	}
+	return &normalForm{form: form, flags: &runeTable{standIn: func(r rune) uint32 {
+		switch normal := form.String(string(r)); {
+		case !startsSegment(string(r)) || !startsSegment(normal):
+			return repeated(flagged)
+		case normal != string(r):
+			return repeated(flagged)<<8 | unflagged
+		}
+		return repeated(unflagged)
+	}}}
 }
 
 // before returns the cutter for text that is yet to be normalized, given the one
@@ -47,14 +51,13 @@ func (f *normalForm) before(normal cutter) cutter {
 		return normal
 	}
 	return cutter{peeks: true, within: func(before, after rune) bool {
-		if !f.isStable(after) {
-			spelled := f.form.String(string(after))
-			if !f.startsSegment(string(after)) || !f.startsSegment(spelled) {
-				return false
-			}
-			after, _ = utf8.DecodeRuneInString(spelled)
+		switch flags := f.flags.lookup(after); {
+		case byte(flags) == flagged:
+			return false
+		case flags != repeated(unflagged):
+			after, _ = utf8.DecodeRuneInString(f.form.String(string(after)))
 		}
-		if !f.isStable(before) {
+		if f.flags.lookup(before) != repeated(unflagged) {
 			before, _ = utf8.DecodeLastRuneInString(f.form.String(string(before)))
 		}
 		return normal.within(before, after)
@@ -67,14 +70,23 @@ type normalizer struct {
 	masks   [pieceLen / maskLen]uint64
 	flags   [pieceLen]byte
 	out     *buffer
+	seed    maphash.Seed
+	memos   [4096]memo
+}
+
+// A memo holds a short segment, and then its normal form.
+type memo struct {
+	split, end uint8
+	text       [22]byte
 }
 
 func newNormalizer(m *Mapper) *normalizer {
 	f := m.plan.form
 	return &normalizer{
 		form:    f.form,
-		patcher: patcher{kernel: m.plan.config.Kernel, table: f.unstable},
+		patcher: patcher{kernel: m.plan.config.Kernel, table: f.flags},
 		out:     m.newBuffer("the normal form of a long token or line"),
+		seed:    maphash.MakeSeed(),
 	}
 }
 
@@ -95,35 +107,48 @@ func (n *normalizer) apply(piece []byte) ([]byte, error) {
 	flags := n.flags[:len(piece)]
 	clear(flags)
 	n.patcher.patch(flags, piece)
-	for done := 0; ; {
-		stable := bytes.IndexByte(flags[done:], flagged)
-		if stable < 0 && done == 0 {
-			return piece, nil
+	done := 0
+	for {
+		skip := bytes.IndexByte(flags[done:], flagged)
+		if skip < 0 {
+			break
 		}
-		if stable < 0 {
-			err := n.copyStable(piece[done:])
-			return n.out.bytes, err
+		// The segment starts with the character that holds the last byte without a flag.
+		from, to := max(done+skip-1, 0), done+skip
+		for !utf8.RuneStart(piece[from]) {
+			from--
 		}
-		_, base := utf8.DecodeLastRune(piece[done : done+stable])
-		from, to := done+stable-base, done+stable
 		for to < len(flags) && flags[to] == flagged {
 			to++
 		}
-		if err := n.copyStable(piece[done:from]); err != nil {
+		if err := n.out.append(piece[done:from]); err != nil {
 			return nil, err
 		}
-		if err := n.transform(piece[from:to]); err != nil {
+		if err := n.appendSegment(piece[from:to]); err != nil {
 			return nil, err
 		}
 		done = to
 	}
+	if done == 0 {
+		return piece, nil
+	}
+	err := n.out.append(piece[done:])
+	return n.out.bytes, err
 }
 
-func (n *normalizer) copyStable(text []byte) error {
-	if err := n.out.reserve(len(text)); err != nil {
+func (n *normalizer) appendSegment(segment []byte) error {
+	m := &n.memos[maphash.Bytes(n.seed, segment)%uint64(len(n.memos))]
+	if bytes.Equal(m.text[:m.split], segment) {
+		return n.out.append(m.text[m.split:m.end])
+	}
+	start := len(n.out.bytes)
+	if err := n.transform(segment); err != nil {
 		return err
 	}
-	n.out.bytes = append(n.out.bytes, text...)
+	if normal := n.out.bytes[start:]; len(segment)+len(normal) <= len(m.text) {
+		m.split = uint8(copy(m.text[:], segment))
+		m.end = m.split + uint8(copy(m.text[m.split:], normal))
+	}
 	return nil
 }
 

@@ -14,7 +14,8 @@ const (
 	// windowLen is how much text is turned into positions at once.
 	windowLen = 4096
 	// flagged is no byte of UTF-8, so a runeTable can mark characters with it.
-	flagged = 0xff
+	flagged   = 0xff
+	unflagged = '.'
 	// firstLead is the least byte that starts a character outside ASCII.
 	firstLead = 0xc0
 )
@@ -66,7 +67,7 @@ func flagTable(chosen func(rune) bool) *runeTable {
 		if chosen(r) {
 			return repeated(flagged)
 		}
-		return repeated('.')
+		return repeated(unflagged)
 	}}
 }
 
@@ -127,6 +128,16 @@ func (t *runeTable) patchKnown(dst, text []byte, leads []uint32) []uint32 {
 		binary.LittleEndian.PutUint16(out, uint16(entry))
 	}
 	return nil
+}
+
+// markRuneStarts sets the bit of each byte of text that starts a character, and
+// every bit past the text in its last mask. It uses leads as scratch.
+func markRuneStarts(k kernel.Kernel, masks, leads []uint64, text []byte) {
+	k.AtLeast(masks, text, utf8.RuneSelf)
+	k.AtLeast(leads, text, firstLead)
+	for i, wide := range masksFor(masks, len(text)) {
+		masks[i] = ^wide | leads[i]
+	}
 }
 
 // noBytes is the set with which Classify only looks for bytes outside ASCII.

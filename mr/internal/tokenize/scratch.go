@@ -73,6 +73,14 @@ func (b *buffer) reserve(n int) error {
 	return b.enlarge(max(len(b.bytes)+n+slack, cap(b.bytes)+cap(b.bytes)/2))
 }
 
+func (b *buffer) append(text []byte) error {
+	if err := b.reserve(len(text)); err != nil {
+		return err
+	}
+	b.bytes = append(b.bytes, text...)
+	return nil
+}
+
 func (b *buffer) enlarge(size int) error {
 	m := b.mapper
 	if size > b.limit {

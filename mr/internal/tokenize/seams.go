@@ -4,11 +4,9 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 
-	"example.com/wordcount/mr/internal/kernel"
 	"example.com/wordcount/mr/tokens"
 )
 
@@ -97,9 +95,9 @@ func (p *Plan) leastLength(head []byte) int {
 		}
 	}
 	if o.Normalize == tokens.NFC {
-		return utf8.RuneCount(head) / mostComposed
+		return countRunes(head) / mostComposed
 	}
-	return utf8.RuneCount(head)
+	return countRunes(head)
 }
 
 // Resume implements split.Cutter. A line end is left to end the record, unless
@@ -134,5 +132,3 @@ func (m *Mapper) limitKeys(next stage) stage {
 		return next(c)
 	}
 }
-
-func spanned(text []byte, s kernel.Span) []byte { return text[s.Start:s.End] }

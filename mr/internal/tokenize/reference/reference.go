@@ -105,10 +105,14 @@ func (r reader) normalize(text string) string {
 }
 
 func (r reader) lower(token string) string {
-	if r.Lower {
-		return r.caser.String(token)
+	if !r.Lower {
+		return token
 	}
-	return token
+	// Caser.String works in blocks, and misses a final sigma at the start of one.
+	lowered := make([]byte, 2*len(token))
+	r.caser.Reset()
+	n, _, _ := r.caser.Transform(lowered, []byte(token), true)
+	return string(lowered[:n])
 }
 
 func (r reader) tokenize(line string) (found []string) {

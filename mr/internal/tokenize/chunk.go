@@ -1,0 +1,106 @@
+package tokenize
+
+import (
+	"encoding/binary"
+	"math"
+
+	"example.com/wordcount/mr/internal/kernel"
+)
+
+const (
+	// chunkLen is the most tokens in a chunk.
+	chunkLen = 2048
+	// slack is the spare text after a token that lets it be read with one wide load.
+	slack = 64
+	// wordLen is the size of a machine word.
+	wordLen = 8
+)
+
+// A chunk is tokens on their way through the stages. A stage may change the
+// spans and the tags, but not the text.
+type chunk struct {
+	text  []byte // at least wordLen bytes
+	spans []kernel.Span
+	// tags holds a number for each token: that of its record if a stage minds
+	// records, or its amount under Counts. Otherwise it is nil.
+	tags []int64
+}
+
+// A stage works on a chunk, which is never empty, and passes it on.
+type stage func(chunk) error
+
+// passOn gives next the first n tokens of c, if there are any.
+func (c chunk) passOn(n int, next stage) error {
+	if n == 0 {
+		return nil
+	}
+	c.spans = c.spans[:n]
+	if c.tags != nil {
+		c.tags = c.tags[:n]
+	}
+	return next(c)
+}
+
+// extent returns the span from the first token to the last.
+func (c chunk) extent() kernel.Span {
+	return kernel.Span{Start: c.spans[0].Start, End: c.spans[len(c.spans)-1].End}
+}
+
+// size is the sum of the lengths of the tokens.
+func (c chunk) size() (n int) {
+	for _, s := range c.spans {
+		n += int(s.End - s.Start)
+	}
+	return n
+}
+
+// A sieve says which tokens of a chunk to keep. They fall in no pattern that a
+// processor could predict, so a stage first judges them all without a branch,
+// then settles the few that it had to leave in doubt, and last closes them up.
+type sieve struct {
+	keep   [chunkLen]uint8 // 1 or 0
+	doubts [chunkLen]uint16
+}
+
+// judge records a quick verdict on token i, and returns the new number of doubts.
+func (s *sieve) judge(i int, keep bool, doubts int, inDoubt bool) int {
+	s.keep[uint(i)%chunkLen], s.doubts[uint(doubts)%chunkLen] = uint8(one(keep)), uint16(i)
+	return doubts + one(inDoubt)
+}
+
+// passOn gives next the tokens of c that are kept.
+func (s *sieve) passOn(c chunk, next stage) error {
+	closeUp(c.tags, &s.keep)
+	return c.passOn(closeUp(c.spans, &s.keep), next)
+}
+
+func closeUp[T kernel.Span | int64](items []T, keep *[chunkLen]uint8) (kept int) {
+	for i, k := range keep[:len(items)] {
+		items[kept] = items[i]
+		kept += int(k)
+	}
+	return kept
+}
+
+// one is 1 if b, and compiles to no branch.
+func one(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+func spanned(text []byte, s kernel.Span) []byte { return text[s.Start:s.End] }
+
+// wordAt returns n bytes of the text of a chunk as a number, or wordLen bytes if
+// n is more. It takes n up to 15.
+func wordAt(text []byte, at, n uint32) uint64 {
+	from := min(int(at), len(text)-wordLen)
+	return binary.LittleEndian.Uint64(text[from:from+wordLen:from+wordLen]) >> (8 * (at - uint32(from)) % 64) & lowBytes[n%16]
+}
+
+// lowBytes[n] masks the low n bytes of a word.
+var lowBytes = [16]uint64{
+	0, 1<<8 - 1, 1<<16 - 1, 1<<24 - 1, 1<<32 - 1, 1<<40 - 1, 1<<48 - 1, 1<<56 - 1,
+	math.MaxUint64, math.MaxUint64, math.MaxUint64, math.MaxUint64, math.MaxUint64, math.MaxUint64, math.MaxUint64, math.MaxUint64,
+}

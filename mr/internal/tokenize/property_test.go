@@ -1,0 +1,199 @@
+package tokenize
+
+import (
+	"context"
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"example.com/wordcount/mr/input"
+	"example.com/wordcount/mr/internal/kernel"
+	"example.com/wordcount/mr/internal/tokenize/reference"
+	"example.com/wordcount/mr/tokens"
+)
+
+// fragments are chosen for what they do to some stage.
+var fragments = [][]string{
+	{"a", "b", "A", "The", "cat", "Z", "_", "__", "7", "42", "id=", "elephants", "\x00"},
+	{" ", " ", "  ", "\t", "\v"},
+	{"\n", "\n", "\r", "\r\n", "\n\n"},
+	{".", ",", ":", ";", "'", "\"", "-", "=", "<"},
+	{"\u00a0", "\u0085", "\u2003", "\u2028", "\u202f", "\u3000"},
+	{"я", "Мир", "é", "É", "٣", "’", "·", "，", "：", "．", "«"},
+	{"词", "频", "。", "か", "ก", "𠀀", "𐐀", "😀", "²", "〇"},
+	{"Σ", "ΟΔΟΣ", "İ", "\u212a", "Ⱥ", "ẞ", "ǅ"},
+	{"\u0301", "\u0323", "\u0338", "e\u0301", "\u3099", "\u1100", "\u1161", "\u11a8", "가", "ㅏ", "\u212b"},
+	{"ａ", "ﬁ", "™", "¨", "ﷺ", "½", "ｶ", "ﾞ", "…", "\ufffd"},
+	{"א", "׳", "ア", "\u200d", "\u00ad", "🇦", "‿", "ℹ", "हिन्दी", "\u0600"},
+}
+
+var badFragments = []string{"\xff", "\xe2\x80", "\x80", "\xc2", "\xed\xa0\x80"}
+
+var patterns = []string{
+	`\w+`, `([^\s,]*)`, `\pL+`, `(?i)[k-s]+`, `[^a]+`, `\w+?`, `id=(\d+)`, `^\S+`, `\b\w`, `\B.`, `(a)|b`, `.$`,
+	`a*`, `(?m)^.|\Qa.`, `(\pL)(\pL)`, `|a`, `\b(\w*)\b`,
+}
+
+func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
+
+func randomOptions(random *rand.Rand) tokens.Options {
+	for {
+		var o tokens.Options
+		sometimes := func() bool { return random.IntN(4) == 0 }
+		switch random.IntN(5) {
+		case 0:
+			o.Delimiters = pick(random, ",", " \t", "a=<", "\n", "\x00 .")
+		case 1:
+			o.Regexp = pick(random, patterns...)
+		default:
+			o.Kind = pick(random, tokens.Space, tokens.Words, tokens.Words, tokens.Letters, tokens.Chars, tokens.Lines)
+		}
+		o.Lower, o.DocFreq = sometimes(), sometimes()
+		o.Normalize = pick(random, "", "", "", tokens.NFC, tokens.NFKC)
+		o.Record = pick(random, "", tokens.File)
+		o.Column = pick(random, 0, 0, 0, 0, 0, 0, 1, 2, 3)
+		if sometimes() {
+			o.Stopwords = []string{"a", "", "the", "É", "词", "elephants", "ａ", "ΟΔΟΣ", "b\x00"}[random.IntN(3):]
+		}
+		if sometimes() {
+			o.MinLength, o.MaxLength = random.IntN(4), random.IntN(6)
+		}
+		if random.IntN(2) == 0 {
+			o.NgramMin = pick(random, 1, 2, 3, 7)
+			o.NgramMax = o.NgramMin + pick(random, 0, 0, 1, 2)
+		}
+		if valid(o) {
+			return o
+		}
+	}
+}
+
+// randomText draws on a few groups of fragments, so that their mixtures come up often.
+func randomText(random *rand.Rand, size int) []byte {
+	var pool []string
+	for i, group := range fragments {
+		if i == 0 || random.IntN(5) < 2+2*one(i < 4) {
+			for range pick(random, 1, 1, 1+20*one(i < 2)) {
+				pool = append(pool, group...)
+			}
+		}
+	}
+	var text []byte
+	for len(text) < size {
+		fragment := pick(random, pool...)
+		if size > pieceLen && random.IntN(4000) == 0 && len(fragment) == 1 {
+			fragment = strings.Repeat(fragment, pick(random, 40, 100, windowLen, pieceLen+5))
+		}
+		text = append(text, fragment...)
+	}
+	return text
+}
+
+func spoil(random *rand.Rand, text []byte) {
+	for range 1 + random.IntN(3) {
+		copy(text[random.IntN(len(text)):], pick(random, badFragments...))
+	}
+}
+
+func randomCase(random *rand.Rand, size int) (Config, []byte) {
+	c := Config{Tokens: randomOptions(random), Kernel: pick(random, kernel.Available()...)}
+	c.Input.SkipBad = random.IntN(4) == 0
+	text := randomText(random, 1+random.IntN(size))
+	if (c.Input.SkipBad || !c.Tokens.NeedsUTF8()) && random.IntN(2) == 0 || random.IntN(30) == 0 {
+		spoil(random, text)
+	}
+	return c, text
+}
+
+func TestShortTextsAtEveryCut(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for range 2000 {
+		c, text := randomCase(random, 300)
+		checkFile(t, c, text, 1, 2+random.IntN(40), 100, len(text))
+	}
+}
+
+func TestTextsOfSeveralPieces(t *testing.T) {
+	random := rand.New(rand.NewPCG(2, 2))
+	for range 200 {
+		c, text := randomCase(random, 4*pieceLen)
+		checkFile(t, c, text, 500+random.IntN(2*pieceLen), len(text))
+	}
+}
+
+func TestFieldValuesAreRecords(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 3))
+	for range 600 {
+		c := configFor(randomOptions(random))
+		c.Input = input.Options{Field: "text", SkipBad: true}
+		whole := c.Tokens
+		c.Tokens.Record, whole.Record = "", tokens.File
+		var records []string
+		want, wantSkipped, oneLine := tally{}, 0, random.IntN(2) == 0
+		for range 1 + random.IntN(6) {
+			text := randomText(random, random.IntN(60))
+			if len(text) > 0 && random.IntN(10) == 0 {
+				spoil(random, text)
+			}
+			record := string(text)
+			if oneLine {
+				record = strings.Join(reference.Lines(record), " ")
+			}
+			records = append(records, record)
+			if record == "" {
+				record = "\n"
+			}
+			wantSkipped += one(reference.Count(want, []byte(record), whole) != nil)
+		}
+		r := newRig(t, c)
+		err := r.mappers[0].Map(context.Background(), fieldBatch(records...))
+		if diff := difference(r.counts, want); err != nil || diff != "" || len(r.skipped) != wantSkipped {
+			t.Fatalf("%q on %+q: error %v, skipped %v, want %d%s", c.Tokens.Settings(), records, err, r.skipped, wantSkipped, diff)
+		}
+	}
+}
+
+// TestEveryCharacter puts each character where its table entry decides the
+// tokens. Planes that hold only ideographs, or nothing, are sampled.
+func TestEveryCharacter(t *testing.T) {
+	for name, c := range map[string]struct {
+		options tokens.Options
+		frame   string
+	}{
+		"words":   {tokens.Options{Kind: tokens.Words}, "a@a 1@1 @@ a.@ 1.@" + strings.Repeat(" ", 60)},
+		"letters": {tokens.Options{Kind: tokens.Letters, Lower: true}, "a@ "},
+		"nfc":     {tokens.Options{Normalize: tokens.NFC}, "a@\u0323 \u1100@ "},
+		"nfkc":    {tokens.Options{Normalize: tokens.NFKC}, "a@\u0323 \u1100@ "},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var text []byte
+			for r := rune(0); r <= utf8.MaxRune; r++ {
+				if uniform := r >= 0x20000 || r >= 0x3400 && r < 0xa000; !uniform || r%251 == 0 {
+					text = append(text, strings.ReplaceAll(c.frame, "@", string(r))...)
+				}
+			}
+			checkFile(t, configFor(c.options), text, len(text))
+		})
+	}
+}
+
+func FuzzMap(f *testing.F) {
+	for i, group := range fragments {
+		f.Add([]byte("a "+strings.Join(group, "a")+"\n1"+strings.Join(group, "1")), uint64(i), uint8(i))
+	}
+	f.Fuzz(func(t *testing.T, text []byte, seed uint64, size uint8) {
+		c, _ := randomCase(rand.New(rand.NewPCG(seed, 0)), 1)
+		checkFile(t, c, text, 1+int(size), len(text))
+	})
+}
+
+func FuzzWords(f *testing.F) {
+	f.Add("can't 3.14 a_b __ 词频，א\"א ア_1 e\u0301 a’s", uint16(0))
+	f.Add("__a.b__ ___", uint16(windowLen-3))
+	f.Fuzz(func(t *testing.T, text string, indent uint16) {
+		// The indent moves the text over the seams of masks, and keeps hard characters rare.
+		text = strings.Repeat("!", int(indent)%(pieceLen+1)) + text
+		checkFile(t, configFor(tokens.Options{Kind: tokens.Words}), []byte(text), int(indent)+1, len(text))
+	})
+}
