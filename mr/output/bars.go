@@ -1,0 +1,119 @@
+package output
+
+import (
+	"cmp"
+	"math"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/mattn/go-runewidth"
+
+	"example.com/wordcount/mr"
+	"example.com/wordcount/mr/output/internal/rows"
+)
+
+const (
+	defaultWidth = 80
+	maxLabel     = 60 // columns
+	minLabel     = 4
+	minBar       = 4
+	ellipsis     = "…"
+	// eighths[:3*n] ends with the block that is n eighths wide.
+	eighths = "▏▎▍▌▋▊▉█"
+)
+
+// An extent is the most that any row of a chart needs.
+type extent struct {
+	label, figure int // columns
+	magnitude     float64
+}
+
+func (e extent) union(other extent) extent {
+	return extent{max(e.label, other.label), max(e.figure, other.figure), max(e.magnitude, other.magnitude)}
+}
+
+func extentOf(pairs []mr.Pair) (e extent) {
+	var buf []byte
+	for _, p := range pairs {
+		var width int
+		buf, width = appendLabel(buf[:0], p.Key, maxLabel)
+		buf = strconv.AppendInt(buf[:0], p.Value, 10)
+		e = e.union(extent{width, len(buf), math.Abs(float64(p.Value))})
+	}
+	return e
+}
+
+// A chart lays out rows of a label, a figure and a bar. It is safe for concurrent use.
+type chart struct {
+	extent
+	bar int // columns
+}
+
+func newChart(e extent, width int) *chart {
+	// Some terminals wrap a line that reaches the last column.
+	room := cmp.Or(width, defaultWidth) - 1 - e.figure - len("  "+" ")
+	e.label = min(e.label, max(room/2, minLabel))
+	return &chart{e, max(room-e.label, minBar)}
+}
+
+func (c *chart) lines(dst []byte, pairs []mr.Pair) (_ []byte, valid bool) {
+	valid = true
+	for _, p := range pairs {
+		var figure [20]byte
+		dst = c.appendRow(dst, p.Key, strconv.AppendInt(figure[:0], p.Value, 10), float64(p.Value))
+		valid = valid && utf8.Valid(p.Key)
+	}
+	return dst, valid
+}
+
+// appendRow draws a positive value in solid blocks, to an eighth of a column, and a negative one shaded.
+func (c *chart) appendRow(dst, key, figure []byte, value float64) []byte {
+	dst, width := appendLabel(dst, key, c.label)
+	dst = appendRepeat(dst, " ", c.label-width+2+c.figure-len(figure))
+	dst = append(dst, figure...)
+	if value == 0 {
+		return append(dst, '\n')
+	}
+	dst = append(dst, ' ')
+	length := max(int(math.Round(math.Abs(value)/c.magnitude*float64(8*c.bar))), 1)
+	if value < 0 {
+		return append(appendRepeat(dst, "░", max(length/8, 1)), '\n')
+	}
+	dst = appendRepeat(dst, "█", length/8)
+	if n := length % 8; n > 0 {
+		dst = append(dst, eighths[3*(n-1):3*n]...)
+	}
+	return append(dst, '\n')
+}
+
+// appendLabel appends key, escaped and cut to limit columns, and returns how many it takes.
+func appendLabel(dst, key []byte, limit int) (_ []byte, width int) {
+	if len(key) <= limit && printableASCII(key) {
+		return append(dst, key...), len(key)
+	}
+	// The library's default depends on the locale, and the output must not.
+	cells := runewidth.Condition{StrictEmojiNeutral: true}
+	head := rows.Head(key, 16*maxLabel)
+	label := string(rows.Escape(nil, head))
+	if len(head) < len(key) {
+		label += ellipsis
+	}
+	label = cells.Truncate(label, limit, ellipsis)
+	return append(dst, label...), cells.StringWidth(label)
+}
+
+func printableASCII(key []byte) bool {
+	for _, c := range key {
+		if c < ' ' || c > '~' {
+			return false
+		}
+	}
+	return true
+}
+
+func appendRepeat(dst []byte, s string, n int) []byte {
+	for range n {
+		dst = append(dst, s...)
+	}
+	return dst
+}

@@ -1,0 +1,122 @@
+package output
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/parquet-go/parquet-go"
+
+	"example.com/wordcount/mr"
+)
+
+func storeOf(t *testing.T, pairs ...mr.Pair) string {
+	t.Helper()
+	dir := filepath.Join(t.TempDir(), "store")
+	if err := resultOf(t, mr.Job{Store: dir}, pairs).Close(); err != nil {
+		t.Fatal(err)
+	}
+	return dir
+}
+
+func TestCompare(t *testing.T) {
+	a := storeOf(t, pair("the", 100), pair("whale", 30), pair("sea", 5), pair("=x,", 1))
+	b := storeOf(t, pair("the", 125), pair("sea", 10), pair("\xff", 1))
+	for _, c := range []struct {
+		Options
+		want string
+	}{
+		{Options{}, "whale\t30\t0\t5.9069\t41.5888\nthe\t100\t125\t-0.3219\t2.7835\nsea\t5\t10\t-1.0000\t1.6990\n" +
+			"=x,\t1\t0\t1.0000\t1.3863\n\xff\t0\t1\t-1.0000\t1.3863\n"},
+		{Options{Format: Space, Query: mr.Query{Min: new(int64(31))}}, "the 100 125 -0.3219 2.7835\n"},
+		{Options{Format: Uniq, Query: mr.Query{Top: 1}}, "     30       0   5.9069     41.5888 whale\n"},
+		{Options{Format: CSV, Query: mr.Query{Top: 1}}, "key,count_a,count_b,log2_ratio,g2\nwhale,30,0,5.9069,41.5888\n"},
+		{
+			Options{Format: JSONL, Query: mr.Query{Top: 1}},
+			`{"key":"whale","count_a":30,"count_b":0,"log2_ratio":5.9069,"g2":41.5888}` + "\n",
+		},
+		{Options{Format: Bars, Width: 28, Query: mr.Query{Top: 2}}, "whale     30 : 0 ██████████\nthe    100 : 125 ░\n"},
+		{Options{Format: None}, ""},
+	} {
+		var out strings.Builder
+		must(Compare(t.Context(), &out, mr.Job{}, a, b, c.Options))(t)
+		if out.String() != c.want {
+			t.Errorf("%+v: got %q, want %q", c.Options, &out, c.want)
+		}
+	}
+
+	var out bytes.Buffer
+	written := must(Compare(t.Context(), &out, mr.Job{}, a, b, Options{Format: Parquet}))(t)
+	type row struct {
+		Key   []byte  `parquet:"key"`
+		A     int64   `parquet:"count_a"`
+		B     int64   `parquet:"count_b"`
+		Ratio float64 `parquet:"log2_ratio"`
+		G2    float64 `parquet:"g2"`
+	}
+	got := must(parquet.Read[row](bytes.NewReader(out.Bytes()), int64(out.Len())))(t)
+	if !written.InvalidUTF8 || len(got) != 5 || fmt.Sprintf("%.3v", got[2]) != "{[115 101 097] 005 010 -1 1.7}" {
+		t.Errorf("Parquet holds %.3v, %+v", got, written)
+	}
+}
+
+func TestCompareNeedsFrequencies(t *testing.T) {
+	good := storeOf(t, pair("a", 1))
+	for want, bad := range map[string]string{"negative": storeOf(t, pair("a", -1)), "no tokens": storeOf(t)} {
+		_, err := Compare(t.Context(), io.Discard, mr.Job{}, good, bad, Options{})
+		if err == nil || !strings.Contains(err.Error(), want) || !strings.HasPrefix(err.Error(), bad) {
+			t.Errorf("got %v, want an error about %s in %s", err, want, bad)
+		}
+	}
+}
+
+func TestRankingWithAndWithoutSpills(t *testing.T) {
+	rng := rand.New(rand.NewPCG(7, 8))
+	all := make([]contrast, 30_000)
+	for i := range all {
+		all[i] = contrast{key: fmt.Appendf(nil, "key%05d", i), a: rng.Int64(), b: rng.Int64(), g2: float64(rng.IntN(500))}
+	}
+	sorted := slices.Clone(all)
+	slices.SortStableFunc(sorted, func(x, y contrast) int { return cmp.Compare(y.g2, x.g2) })
+
+	for _, memory := range []int64{1 << 30, 1 << 20} {
+		for _, top := range []int{0, 1, 1500, 10_000, 50_000} {
+			temp := t.TempDir()
+			r := newRanking(&mr.Job{TempDir: temp}, top)
+			r.limits.Memory = memory
+			for _, c := range all {
+				if err := r.add(t.Context(), c); err != nil {
+					t.Fatal(err)
+				}
+			}
+			if top == 0 && (r.runs.Len() > 0) != (memory == 1<<20) {
+				t.Errorf("memory %d: %d runs", memory, r.runs.Len())
+			}
+			for range 2 {
+				want := sorted[:min(cmp.Or(top, len(all)), len(all))]
+				err := r.each(t.Context(), func(batch []contrast) error {
+					for _, c := range batch {
+						if w := want[0]; !bytes.Equal(c.key, w.key) || c.a != w.a || c.b != w.b || c.g2 != w.g2 {
+							return fmt.Errorf("got %v, want %v", c, w)
+						}
+						want = want[1:]
+					}
+					return nil
+				})
+				if err != nil || len(want) > 0 {
+					t.Fatalf("memory %d, top %d: %d missing: %v", memory, top, len(want), err)
+				}
+			}
+			if err := r.close(); err != nil || len(must(os.ReadDir(temp))(t)) > 0 {
+				t.Errorf("memory %d, top %d: spill files are left: %v", memory, top, err)
+			}
+		}
+	}
+}

@@ -1,0 +1,164 @@
+package output
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"strconv"
+	"unicode/utf8"
+
+	"example.com/wordcount/mr"
+	"example.com/wordcount/mr/output/internal/rows"
+	"example.com/wordcount/mr/output/internal/table"
+)
+
+// contrasts passes batches to visit, in order. It may be called again.
+type contrasts func(visit func([]contrast) error) error
+
+func writeContrasts(w io.Writer, o Options, each contrasts) (written Written, err error) {
+	out := newSink(w, o.Compress, 0)
+	switch o.Format {
+	case None:
+	case Parquet:
+		written, err = writeContrastTable(out, each)
+	default:
+		written, err = writeContrastText(out, o, each)
+	}
+	if err != nil {
+		return written, err
+	}
+	return written, out.close()
+}
+
+func writeContrastText(out *sink, o Options, each contrasts) (written Written, err error) {
+	appendLine := contrastLine(o)
+	switch o.Format {
+	case CSV:
+		out.hold("key,count_a,count_b,log2_ratio,g2\n")
+	case Bars:
+		if appendLine, err = contrastChart(each, o.Width); err != nil {
+			return written, err
+		}
+	default:
+	}
+	var line []byte
+	err = each(func(batch []contrast) error {
+		for _, c := range batch {
+			written.InvalidUTF8 = written.InvalidUTF8 || !utf8.Valid(c.key)
+			line = appendLine(line[:0], c)
+			if _, err := out.Write(line); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return written, err
+}
+
+// contrastLine spells a key as the format does for counts: it has a line made with a count of
+// 0, and takes that count off.
+func contrastLine(o Options) func(dst []byte, c contrast) []byte {
+	format := o.Format
+	if format == Uniq {
+		format = TSV
+	}
+	appendLines, pair := linesOf(format, o.Terminal), make([]mr.Pair, 1)
+	appendKey := func(dst, key []byte, count string) []byte {
+		pair[0].Key = key
+		dst, _ = appendLines(dst, pair)
+		return dst[:len(dst)-len(count)]
+	}
+
+	separator := format.separator()
+	before, after := [4]string{"", separator, separator, separator}, "\n"
+	count := "0\n"
+	switch o.Format {
+	case Uniq:
+		return func(dst []byte, c contrast) []byte {
+			dst = fmt.Appendf(dst, "%7d %7d %8s %11s ", c.a, c.b, appendScore(nil, c.ratio), appendScore(nil, c.g2))
+			return append(appendKey(dst, c.key, "\t0\n"), '\n')
+		}
+	case JSONL:
+		before, after = [4]string{`"count_a":`, `,"count_b":`, `,"log2_ratio":`, `,"g2":`}, "}\n"
+		count = `"count":0}` + "\n"
+	default:
+	}
+	return func(dst []byte, c contrast) []byte {
+		dst = appendKey(dst, c.key, count)
+		dst = strconv.AppendInt(append(dst, before[0]...), c.a, 10)
+		dst = strconv.AppendInt(append(dst, before[1]...), c.b, 10)
+		dst = appendScore(append(dst, before[2]...), c.ratio)
+		dst = appendScore(append(dst, before[3]...), c.g2)
+		return append(dst, after...)
+	}
+}
+
+// appendScore writes four decimals, and never a negative zero.
+func appendScore(dst []byte, score float64) []byte {
+	if math.Abs(score) < 0.00005 {
+		score = 0
+	}
+	return strconv.AppendFloat(dst, score, 'f', 4, 64)
+}
+
+// contrastChart draws G²: solid for a key that is more frequent in A, and shaded for B.
+func contrastChart(each contrasts, width int) (func(dst []byte, c contrast) []byte, error) {
+	var buf []byte
+	figure := func(c contrast) []byte {
+		buf = fmt.Appendf(buf[:0], "%d : %d", c.a, c.b)
+		return buf
+	}
+	var all extent
+	err := each(func(batch []contrast) error {
+		for _, c := range batch {
+			var label int
+			buf, label = appendLabel(buf[:0], c.key, maxLabel)
+			all = all.union(extent{label, len(figure(c)), c.g2})
+		}
+		return nil
+	})
+	chart := newChart(all, width)
+	return func(dst []byte, c contrast) []byte {
+		// The ratio's halves can mislead when the stores differ much in size.
+		if c.a == 0 || c.b > 0 && c.ratio < 0 {
+			c.g2 = -c.g2
+		}
+		return chart.appendRow(dst, c.key, figure(c), c.g2)
+	}, err
+}
+
+func writeContrastTable(out *sink, each contrasts) (written Written, err error) {
+	file := table.NewWriter(out, table.Column{Name: "count_a"}, table.Column{Name: "count_b"},
+		table.Column{Name: "log2_ratio", Float: true}, table.Column{Name: "g2", Float: true})
+	var (
+		pager   table.Pager
+		keys    []mr.Pair
+		columns [4][]uint64
+		pages   []byte
+	)
+	block := rows.NewBlock()
+	err = each(func(batch []contrast) (err error) {
+		keys = keys[:0]
+		for _, c := range batch {
+			keys = append(keys, mr.Pair{Key: c.key})
+			for i, v := range [...]uint64{uint64(c.a), uint64(c.b), math.Float64bits(c.ratio), math.Float64bits(c.g2)} {
+				columns[i] = append(columns[i], v)
+			}
+		}
+		written.InvalidUTF8 = written.InvalidUTF8 || !block.Valid(keys)
+		if pages, err = pager.Keys(pages[:0], keys); err != nil {
+			return err
+		}
+		for i, values := range columns {
+			if pages, err = pager.Numbers(pages, 1+i, values); err != nil {
+				return err
+			}
+			columns[i] = values[:0]
+		}
+		return file.Add(pages)
+	})
+	if err != nil {
+		return written, err
+	}
+	return written, file.Close(!written.InvalidUTF8)
+}

@@ -1,0 +1,157 @@
+package output
+
+import (
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+)
+
+const maxLinks = 40
+
+// A File is an output file that appears whole or not at all.
+//
+// It is written beside its place and renamed into it, with the permissions of the file it
+// replaces. On Linux it has no name until then, so even a killed process leaves nothing.
+// A symbolic link is followed, not replaced. Devices, pipes and names of open descriptors,
+// such as /dev/stdout, are written in place.
+type File struct {
+	file   *os.File
+	path   string // as the caller named it, for errors
+	target string // what Commit replaces; empty when writing in place
+	temp   string // empty while the file has no name
+	done   bool
+}
+
+// Create starts a file that Commit will put at path.
+func Create(path string) (*File, error) {
+	f := &File{path: path}
+	if err := f.open(); err != nil {
+		_ = f.Close()
+		return nil, f.fault("create", err)
+	}
+	return f, nil
+}
+
+func (f *File) open() error {
+	if f.path == "" {
+		return fs.ErrNotExist
+	}
+	old, err := os.Stat(f.path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	target, descriptor, err := followLinks(f.path)
+	if err != nil {
+		return err
+	}
+	if old != nil {
+		// A file that is to be replaced is opened too: renaming would ignore that it is read-only.
+		if f.file, err = os.OpenFile(f.path, os.O_WRONLY|os.O_APPEND, 0); err != nil {
+			return err
+		}
+		if descriptor || !old.Mode().IsRegular() {
+			return nil
+		}
+		_ = f.file.Close()
+	}
+
+	f.target = target
+	if f.file = createUnnamed(filepath.Dir(target)); f.file == nil {
+		temp := f.newTempPath()
+		if f.file, err = os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); err != nil {
+			return err
+		}
+		f.temp = temp
+	}
+	if old != nil {
+		_ = f.file.Chmod(old.Mode().Perm()) // some file systems have no permissions
+	}
+	return nil
+}
+
+// followLinks returns the path that path leads to, which need not exist, or else that it
+// leads to one of a process's descriptors.
+func followLinks(path string) (target string, descriptor bool, err error) {
+	for range maxLinks {
+		dir, name := filepath.Split(path)
+		if dir, err = filepath.EvalSymlinks(dir + "."); err != nil {
+			return "", false, err
+		}
+		if dir == "/dev/fd" || strings.HasPrefix(dir, "/proc/") {
+			return "", true, nil
+		}
+		path = filepath.Join(dir, name)
+		if info, _ := os.Lstat(path); info == nil || info.Mode()&fs.ModeSymlink == 0 {
+			return path, false, nil
+		}
+		if path, err = os.Readlink(path); err != nil {
+			return "", false, err
+		}
+		if !filepath.IsAbs(path) {
+			path = dir + string(filepath.Separator) + path // Join would resolve ".." without looking
+		}
+	}
+	return "", false, syscall.ELOOP
+}
+
+func (f *File) newTempPath() string {
+	return filepath.Join(filepath.Dir(f.target), ".wordcount-"+rand.Text()+".tmp")
+}
+
+// TempPath is the name that the file has until Commit, for leaving it out of directory
+// walks. It is empty if there is none.
+func (f *File) TempPath() string { return f.temp }
+
+func (f *File) Write(data []byte) (int, error) {
+	n, err := f.file.Write(data)
+	return n, f.fault("write", err)
+}
+
+// Commit closes the file and puts it in place. It does not wait for the disk.
+func (f *File) Commit() error {
+	if f.target != "" && f.temp == "" {
+		temp := f.newTempPath()
+		if err := linkUnnamed(f.file, temp); err != nil {
+			return f.fault("write", err)
+		}
+		f.temp = temp
+	}
+	if err := f.file.Close(); err != nil {
+		return f.fault("write", err)
+	}
+	if f.target != "" {
+		if err := os.Rename(f.temp, f.target); err != nil {
+			return f.fault("replace", err)
+		}
+	}
+	f.done = true
+	return nil
+}
+
+// Close discards the file unless it was committed. It may be called more than once.
+func (f *File) Close() error {
+	if f.done {
+		return nil
+	}
+	f.done = true
+	_ = f.file.Close() // what it held is given up anyway
+	if f.temp == "" {
+		return nil
+	}
+	return os.Remove(f.temp)
+}
+
+// fault names the caller's path in err, in place of a temporary one.
+func (f *File) fault(op string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if cause := errors.Unwrap(err); cause != nil {
+		err = cause
+	}
+	return &fs.PathError{Op: op, Path: f.path, Err: err}
+}

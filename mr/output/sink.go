@@ -1,0 +1,163 @@
+package output
+
+// Compression runs inside the encoders: each batch becomes a gzip member or zstd frame of its
+// own, and both formats define a series of those to be one stream. A batch that a filter has
+// left small would hardly shrink alone, so it travels as it is, and the writing goroutine
+// compresses it together with its small neighbours.
+
+import (
+	"bytes"
+	"io"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+
+	"example.com/wordcount/mr"
+	"example.com/wordcount/mr/output/internal/frame"
+)
+
+const (
+	minMember        = 4 << 10
+	heldSize         = 128 << 10
+	compressorMemory = 3 << 19
+)
+
+// The tags of frames.
+const (
+	plain = iota
+	compressed
+)
+
+// A sink is the ordered end of the output.
+type sink struct {
+	w           io.Writer
+	compressors *pool[*compressor] // nil without compression
+	held, buf   []byte             // held is not yet compressed
+	started     bool
+}
+
+func newSink(w io.Writer, c Compression, memory int64) *sink {
+	s := &sink{w: w}
+	if c != "" {
+		s.compressors = newPool(memory/compressorMemory, func() *compressor { return &compressor{kind: c} })
+	}
+	return s
+}
+
+// hold puts text before whatever is written next, so that a header is not all that a failed run prints.
+func (s *sink) hold(text string) { s.held = append(s.held, text...) }
+
+// Write writes data, compressing it on the caller's goroutine.
+func (s *sink) Write(data []byte) (int, error) {
+	for rest := data; len(rest) > 0; {
+		n := min(len(rest), heldSize-len(s.held))
+		s.held, rest = append(s.held, rest[:n]...), rest[n:]
+		if len(s.held) == heldSize {
+			if err := s.flush(); err != nil {
+				return 0, err
+			}
+		}
+	}
+	return len(data), nil
+}
+
+// encoder returns an encoder of the text that format appends, whose results go to writeEncoded.
+func (s *sink) encoder(format func(dst []byte, pairs []mr.Pair) []byte) mr.Encoder {
+	if s.compressors == nil {
+		return func(dst []byte, pairs []mr.Pair) ([]byte, error) { return format(dst, pairs), nil }
+	}
+	return func(dst []byte, pairs []mr.Pair) ([]byte, error) {
+		c := s.compressors.get()
+		defer s.compressors.put(c)
+		text := format(c.text[:0], pairs)
+		if cap(text) <= 4*heldSize {
+			c.text = text
+		}
+		if len(text) < minMember {
+			dst, start := frame.Begin(dst, plain)
+			return frame.End(append(dst, text...), start), nil
+		}
+		dst, start := frame.Begin(dst, compressed)
+		dst, err := c.compress(dst, text)
+		return frame.End(dst, start), err
+	}
+}
+
+func (s *sink) writeEncoded(data []byte) error {
+	if s.compressors == nil {
+		return s.writeReady(data)
+	}
+	return frame.Each(data, func(tag uint32, body []byte) error {
+		if tag == compressed {
+			return s.writeReady(body)
+		}
+		_, err := s.Write(body)
+		return err
+	})
+}
+
+// writeReady writes bytes that are in their final form.
+func (s *sink) writeReady(data []byte) error {
+	if len(s.held) > 0 {
+		if err := s.flush(); err != nil {
+			return err
+		}
+	}
+	s.started = true
+	_, err := s.w.Write(data)
+	return err
+}
+
+func (s *sink) flush() (err error) {
+	data := s.held
+	s.held = s.held[:0]
+	if s.compressors != nil {
+		c := s.compressors.get()
+		s.buf, err = c.compress(s.buf[:0], data)
+		s.compressors.put(c)
+		if err != nil {
+			return err
+		}
+		data = s.buf
+	}
+	return s.writeReady(data)
+}
+
+// close writes what is held. A compressed stream gets at least one member, or it would not be valid.
+func (s *sink) close() error {
+	if len(s.held) > 0 || s.compressors != nil && !s.started {
+		return s.flush()
+	}
+	return nil
+}
+
+type compressor struct {
+	kind Compression
+	gzip *gzip.Writer
+	zstd *zstd.Encoder
+	text []byte // scratch for the holder
+}
+
+// compress appends text as one member or frame.
+func (c *compressor) compress(dst, text []byte) (_ []byte, err error) {
+	if c.kind == Zstd {
+		if c.zstd == nil {
+			c.zstd, err = zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithEncoderLevel(zstd.SpeedFastest),
+				zstd.WithWindowSize(heldSize), zstd.WithLowerEncoderMem(true), zstd.WithZeroFrames(true))
+			if err != nil {
+				return dst, err
+			}
+		}
+		return c.zstd.EncodeAll(text, dst), nil
+	}
+	out := bytes.NewBuffer(dst)
+	if c.gzip == nil {
+		c.gzip = gzip.NewWriter(out)
+	} else {
+		c.gzip.Reset(out)
+	}
+	if _, err = c.gzip.Write(text); err == nil {
+		err = c.gzip.Close()
+	}
+	return out.Bytes(), err
+}
