@@ -20,7 +20,7 @@ type row struct {
 }
 
 // read passes each pair of an output to visit. Keys must be UTF-8, and in CSV
-// must not look like formulas, since those are written in other ways.
+// must not start with an apostrophe, which is taken for the guard of a formula.
 func read(output Output, format string, visit visitor) error {
 	stream := io.NewSectionReader(output, 0, output.Size())
 	parse := func(key, digits []byte) error {
@@ -81,7 +81,7 @@ func readCSV(r io.Reader, visit func(key, digits []byte) error) error {
 			return nil
 		}
 		if err == nil && !header {
-			err = visit([]byte(record[0]), []byte(record[1]))
+			err = visit(bytes.TrimPrefix([]byte(record[0]), []byte("'")), []byte(record[1]))
 		}
 		if err != nil {
 			return err
