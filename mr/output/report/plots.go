@@ -53,6 +53,9 @@ func newPlot(width float64, title, xName, yName string) *plot {
 func (p *plot) CenterX() float64 { return (p.Left + p.Right) / 2 }
 func (p *plot) CenterY() float64 { return (p.Top + p.Bottom) / 2 }
 
+// Depth is the height of the room between the axes, to which the fitted line is clipped.
+func (p *plot) Depth() float64 { return p.Bottom - p.Top }
+
 // x and y take a fraction of an axis to a coordinate.
 func (p *plot) x(fraction float64) float64 { return tenths(p.Left + fraction*(p.Right-p.Left)) }
 func (p *plot) y(fraction float64) float64 { return tenths(p.Bottom + fraction*(p.Top-p.Bottom)) }
@@ -129,16 +132,16 @@ func coveragePlot(r ranks) (*plot, []cover) {
 
 func lengthPlot(lengths []output.Length) *plot {
 	bins := binLengths(lengths)
-	var most float64
+	most, longestLabel := 0.0, 0
 	for _, b := range bins {
-		most = max(most, b.tokens, b.keys)
+		most, longestLabel = max(most, b.tokens, b.keys), max(longestLabel, len(b.label))
 	}
 	p := newPlot(broad, "Share of tokens and of keys at each length", "characters", "share")
 	y, yTicks := percentAxis(most, p.y)
 	p.YTicks = yTicks
 	slots := float64(max(len(bins), 12))
 	width := tenths((p.Right - p.Left) / slots * 0.38)
-	every := 1 + int(slots)*len(bins[len(bins)-1].label)/130 // labels must not touch
+	every := 1 + int(slots)*longestLabel/125 // labels must not touch
 	for i, b := range bins {
 		center := p.x((float64(i) + 0.5) / slots)
 		if (len(bins)-1-i)%every == 0 {
