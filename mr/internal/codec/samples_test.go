@@ -1,0 +1,175 @@
+package codec
+
+import (
+	"bytes"
+	"encoding/binary"
+	"io"
+	"math/rand/v2"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/klauspost/compress/flate"
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+	"github.com/pierrec/lz4/v4"
+	"github.com/ulikunitz/xz"
+
+	"example.com/wordcount/mr/internal/memory"
+)
+
+// prose returns n bytes that compress about as well as English.
+func prose(n int) []byte {
+	zipf := rand.NewZipf(rand.New(rand.NewPCG(uint64(n), 1)), 1.2, 2, 50_000)
+	var text []byte
+	for len(text) < n {
+		rank := zipf.Uint64()
+		text = append(strconv.AppendUint(text, (rank+1)*(rank+77)*31, 36), ' ')
+	}
+	return text[:n]
+}
+
+func noise(n int) []byte {
+	data := make([]byte, n)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
+	return data
+}
+
+type encoder func(tb testing.TB, text []byte) []byte
+
+func library(open func(io.Writer) (io.WriteCloser, error)) encoder {
+	return func(tb testing.TB, text []byte) []byte {
+		var packed bytes.Buffer
+		w, err := open(&packed)
+		if err == nil {
+			_, err = w.Write(text)
+		}
+		if err == nil {
+			err = w.Close()
+		}
+		if err != nil {
+			tb.Fatal(err)
+		}
+		return packed.Bytes()
+	}
+}
+
+func tool(command string) encoder {
+	return func(tb testing.TB, text []byte) []byte {
+		words := strings.Fields(command)
+		if _, err := exec.LookPath(words[0]); err != nil {
+			tb.Skip(err)
+		}
+		cmd := exec.Command(words[0], words[1:]...)
+		cmd.Stdin = bytes.NewReader(text)
+		packed, err := cmd.Output()
+		if err != nil {
+			tb.Fatal(err)
+		}
+		return packed
+	}
+}
+
+// framed encodes each size bytes as a frame of their own.
+func framed(encode encoder, size int) encoder {
+	return func(tb testing.TB, text []byte) (packed []byte) {
+		for part := range slices.Chunk(text, size) {
+			packed = append(packed, encode(tb, part)...)
+		}
+		return packed
+	}
+}
+
+var (
+	encodeGzip    = library(func(w io.Writer) (io.WriteCloser, error) { return gzip.NewWriter(w), nil })
+	encodeDeflate = library(func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, 6) })
+	encodeLZ4     = library(func(w io.Writer) (io.WriteCloser, error) { return lz4.NewWriter(w), nil })
+	encodeZstd    = library(func(w io.Writer) (io.WriteCloser, error) {
+		return zstd.NewWriter(w, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20), zstd.WithZeroFrames(true))
+	})
+	encodeXZ = library(func(w io.Writer) (io.WriteCloser, error) {
+		return xz.WriterConfig{DictCap: 1 << 16, BlockSize: 200_000}.NewWriter(w)
+	})
+	encodeBGZF = framed(func(tb testing.TB, text []byte) []byte {
+		member := library(func(w io.Writer) (io.WriteCloser, error) {
+			z := gzip.NewWriter(w)
+			z.Extra = []byte("BC\x02\x00..")
+			return z, nil
+		})(tb, text)
+		binary.LittleEndian.PutUint16(member[16:], uint16(len(member)-1))
+		return member
+	}, 60_000)
+)
+
+type writer struct {
+	name   string
+	format Format
+	encode encoder
+}
+
+// libraries need nothing installed.
+var libraries = []writer{{"gzip", Gzip, encodeGzip}, {"zstd", Zstd, encodeZstd}, {"xz", XZ, encodeXZ}, {"lz4", LZ4, encodeLZ4}}
+
+func eachWriter(t *testing.T, test func(*testing.T, writer)) {
+	writers := slices.Clone(libraries)
+	for format, commands := range [][]string{
+		Gzip:  {"gzip", "bgzip"},
+		Zstd:  {"zstd", "zstd --long=24 --no-check"},
+		Bzip2: {"bzip2"},
+		XZ:    {"xz -1 --check=sha256", "xz -0 --check=crc32 -T2 --block-size=100000", "xz -0 --check=none"},
+		LZ4:   {"lz4", "lz4 -B4 -BD -BX", "lz4 --no-frame-crc"},
+	} {
+		for _, command := range commands {
+			writers = append(writers, writer{"tool " + command, Format(format), tool(command)})
+		}
+	}
+	for _, w := range writers {
+		t.Run(w.name, func(t *testing.T) { test(t, w) })
+	}
+}
+
+// decode reads r as the pipeline does, and checks that every charge is given back.
+func decode(tb testing.TB, w io.Writer, f Format, head []byte, r io.Reader, limit int64, cores int) error {
+	budget := memory.NewBudget(limit, cores)
+	admitted := Memory(f, head[:min(len(head), SniffLen)])
+	if _, err := budget.Admit(admitted, "the first frame"); err != nil {
+		return err
+	}
+	stream, err := NewReader(f, r, Options{Budget: budget, Admitted: admitted, Parallel: func() int { return cores }})
+	if err != nil {
+		tb.Fatal(err)
+	}
+	_, err = io.Copy(w, stream)
+	stream.Close()
+	budget.Leave(admitted)
+	expectUnused(tb, budget)
+	return err
+}
+
+func expectUnused(tb testing.TB, budget *memory.Budget) {
+	if ok, err := budget.Admit(budget.Pool().Limit(), "all"); !ok {
+		tb.Errorf("something stays charged: %v", err)
+	}
+}
+
+const ample = 8 << 30
+
+func decodeAll(tb testing.TB, f Format, packed []byte, cores int) ([]byte, error) {
+	var text bytes.Buffer
+	err := decode(tb, &text, f, packed, bytes.NewReader(packed), ample, cores)
+	return text.Bytes(), err
+}
+
+func expect(t *testing.T, f Format, packed, want []byte) {
+	t.Helper()
+	if got := Sniff(packed[:min(len(packed), SniffLen)]); got != f && f != Deflate {
+		t.Fatalf("sniffed %v, want %v", got, f)
+	}
+	for _, cores := range []int{1, 4} {
+		if got, err := decodeAll(t, f, packed, cores); err != nil || !bytes.Equal(got, want) {
+			t.Fatalf("%d cores: got %d bytes and %v, want these %d: %.40q", cores, len(got), err, len(want), want)
+		}
+	}
+}

@@ -1,0 +1,184 @@
+package codec
+
+import (
+	"encoding/binary"
+	"io"
+	"math/bits"
+
+	"github.com/klauspost/compress/zstd"
+
+	"example.com/wordcount/mr/internal/spare"
+)
+
+// The library allocates a frame's whole window on its first block. So it gets
+// each frame under a rewritten header, whose window is within what has been
+// charged: a size class that pooled decoders share, and no larger than a short
+// frame can fill.
+
+const (
+	zstdMagic       = "\x28\xb5\x2f\xfd"
+	zstdMaxHeader   = 18
+	zstdBlockHeader = 3
+	zstdMaxBlock    = 128 << 10
+	zstdChecksumLen = 4
+	zstdMaxWindow   = 1 << 41
+	zstdStateSize   = 768 << 10 // the library's tables and block buffers
+)
+
+var zstdStreams spare.Pool[zstdState]
+
+// zstdState is a decoder of the library, made on first use.
+type zstdState struct{ *zstd.Decoder }
+
+func (s *zstdState) prepare() (err error) {
+	if s.Decoder == nil {
+		s.Decoder, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecodeAllCapLimit(true),
+			zstd.WithDecoderMaxWindow(zstdMaxWindow), zstd.WithDecoderMaxMemory(zstdMaxWindow))
+	}
+	return err
+}
+
+type zstdDecoder struct {
+	state       *zstdState
+	window      int // of state
+	frame       blockFrame
+	header      [zstdMaxHeader]byte
+	hasChecksum bool
+}
+
+// windowClass rounds up a window, which always holds a whole block.
+func windowClass(n uint64) int { return spare.Round(int(min(max(n, zstdMaxBlock), zstdMaxWindow))) }
+
+// zstdWindow returns the window that a frame asks for.
+func zstdWindow(h *zstd.Header) int {
+	if h.SingleSegment || h.HasFCS && h.FrameContentSize < h.WindowSize {
+		return windowClass(h.FrameContentSize)
+	}
+	return windowClass(h.WindowSize)
+}
+
+func zstdMemory(head []byte) int {
+	var h zstd.Header
+	if h.Decode(head) != nil {
+		return zstdStateSize
+	}
+	return zstdStateSize + zstdWindow(&h)
+}
+
+func (d *zstdDecoder) begin(src *source, c *charge) error {
+	var h zstd.Header
+	switch err := h.Decode(src.peek(zstdMaxHeader)); {
+	case err == io.ErrUnexpectedEOF:
+		return src.short()
+	case err != nil:
+		return errHeader
+	case h.DictionaryID != 0:
+		return errDictionary
+	}
+	window := zstdWindow(&h)
+	if err := c.raise(zstdStateSize+window, "a zstd window"); err != nil {
+		return err
+	}
+	if window > d.window && !h.HasFCS {
+		if size, decoded := measureZstd(src.lookahead(0)); size > 0 {
+			window = min(window, windowClass(uint64(decoded)))
+		}
+	}
+	if window > d.window {
+		d.release()
+		d.state, d.window = zstdStreams.Get(zstdStateSize+window, c.budget), window
+	}
+	if err := d.state.prepare(); err != nil {
+		return err
+	}
+	src.advance(h.HeaderSize)
+	d.hasChecksum = h.HasCheckSum
+	d.frame = blockFrame{src: src, header: appendZstdHeader(d.header[:0], &h, d.window), next: d.nextBlock}
+	return d.state.Reset(&d.frame)
+}
+
+func appendZstdHeader(dst []byte, h *zstd.Header, window int) []byte {
+	const hasChecksum, hasLongSize = 0x04, 0xc0
+	var flags byte
+	if h.HasCheckSum {
+		flags |= hasChecksum
+	}
+	if h.HasFCS {
+		flags |= hasLongSize
+	}
+	log := bits.Len(uint(window)) - 1
+	dst = append(append(dst, zstdMagic...), flags, byte((log-10)<<3|window>>(log-3)&7))
+	if h.HasFCS {
+		dst = binary.LittleEndian.AppendUint64(dst, h.FrameContentSize)
+	}
+	return dst
+}
+
+func (d *zstdDecoder) Read(p []byte) (int, error) {
+	n, err := d.state.Read(p)
+	return n, d.frame.translate(err)
+}
+
+func (d *zstdDecoder) release() {
+	if d.state != nil && d.state.Decoder != nil && d.state.Reset(nil) == nil {
+		zstdStreams.Put(zstdStateSize+d.window, d.state)
+	}
+	d.state, d.window = nil, 0
+}
+
+func (d *zstdDecoder) nextBlock() (size int, last bool, err error) {
+	header := d.frame.src.peek(zstdBlockHeader)
+	if len(header) < zstdBlockHeader {
+		return 0, false, d.frame.src.short()
+	}
+	size, _, last = measureZstdBlock(header, d.hasChecksum)
+	return size, last, nil
+}
+
+// measureZstdBlock returns the size of a block, with the checksum after the
+// last, and the most that it decodes to.
+func measureZstdBlock(header []byte, hasChecksum bool) (size, decoded int, last bool) {
+	const raw, repeated = 0, 1
+	fields := int(header[0]) | int(header[1])<<8 | int(header[2])<<16
+	size, decoded, last = fields>>3, zstdMaxBlock, fields&1 != 0
+	switch fields >> 1 & 3 {
+	case raw:
+		decoded = size
+	case repeated:
+		size, decoded = 1, size
+	}
+	if last && hasChecksum {
+		size += zstdChecksumLen
+	}
+	return zstdBlockHeader + size, decoded, last
+}
+
+// measureZstd is the measure for zstd: it hops from block to block.
+func measureZstd(look lookahead) (size, decoded int) {
+	const shortestFrame = 9
+	var h zstd.Header
+	head := look(zstdMaxHeader)
+	for n := zstdMaxHeader - 1; head == nil && n >= shortestFrame; n-- {
+		head = look(n)
+	}
+	if h.Decode(head) != nil {
+		return 0, 0
+	}
+	size = h.HeaderSize + int(h.SkippableSize)
+	for last := h.Skippable; !last; {
+		data := look(size + zstdBlockHeader)
+		if data == nil {
+			return 0, 0
+		}
+		var blockSize, blockDecoded int
+		blockSize, blockDecoded, last = measureZstdBlock(data[size:], h.HasCheckSum)
+		size, decoded = size+blockSize, decoded+blockDecoded
+	}
+	if look(size) == nil {
+		return 0, 0
+	}
+	if h.HasFCS {
+		decoded = int(min(uint64(decoded), h.FrameContentSize))
+	}
+	return size, decoded
+}
