@@ -1,0 +1,343 @@
+package column
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/csv"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/compress"
+	"github.com/parquet-go/parquet-go/encoding"
+	"github.com/pierrec/lz4/v4"
+
+	"example.com/wordcount/mr/internal/jsonfield"
+	"example.com/wordcount/mr/internal/memory"
+)
+
+type meta struct {
+	Title *string `parquet:"title,optional"`
+}
+
+type row struct {
+	ID   int64    `parquet:"id"`
+	Tags []string `parquet:"tags,list"`
+	Text string   `parquet:"text"`
+	Meta *meta    `parquet:"meta,optional"`
+}
+
+// cell is a value that is not null.
+type cell struct {
+	row  int64
+	text string
+}
+
+func sample(n, words int) (rows []row, texts, titles []cell) {
+	r := rand.New(rand.NewPCG(7, 8))
+	for i := range int64(n) {
+		var text strings.Builder
+		for range r.IntN(words) {
+			fmt.Fprintf(&text, "w%d ", r.IntN(1+r.IntN(300)))
+		}
+		next := row{ID: i, Tags: []string{"x", "y"}, Text: text.String()}
+		if nulls := i/200%3 == 1; !nulls && r.IntN(4) > 0 {
+			if next.Meta = new(meta); r.IntN(4) > 0 {
+				next.Meta.Title = new(fmt.Sprint("title\n", r.IntN(20)))
+				titles = append(titles, cell{i, *next.Meta.Title})
+			}
+		}
+		rows, texts = append(rows, next), append(texts, cell{i, next.Text})
+	}
+	return rows, texts, titles
+}
+
+func write(tb testing.TB, rows []row, c compress.Codec, e encoding.Encoding, options ...parquet.WriterOption) []byte {
+	var file bytes.Buffer
+	options = append(options, parquet.Compression(c), parquet.DefaultEncodingFor(parquet.ByteArray, e))
+	if err := parquet.Write(&file, rows, options...); err != nil {
+		tb.Fatal(err)
+	}
+	return file.Bytes()
+}
+
+func open(data []byte, field string) (*File, error) {
+	return Open(bytes.NewReader(data), int64(len(data)), field, memory.NewBudget(1<<30, 1))
+}
+
+func readGroup(f *File, i int, skip int64, about int, visit func(*jsonfield.Records)) (rows int64, err error) {
+	if f.Memory(i) > 64<<20 {
+		return 0, io.ErrShortBuffer // as a budget would
+	}
+	g, err := f.OpenGroup(i, skip)
+	if err != nil {
+		return 0, err
+	}
+	defer g.Close()
+	var out jsonfield.Records
+	for {
+		out.Reset()
+		n, err := g.Read(&out, about)
+		if err == io.EOF {
+			return rows, nil
+		} else if err != nil {
+			return rows, err
+		}
+		rows += n
+		visit(&out)
+	}
+}
+
+// read returns the cells of a column, less the first skip rows of each group.
+func read(data []byte, field string, skip int64) (cells []cell, rows int64, err error) {
+	f, err := open(data, field)
+	for i := 0; err == nil && i < f.Groups(); i++ {
+		var n int64
+		n, err = readGroup(f, i, skip, 700, func(out *jsonfield.Records) {
+			start := uint32(0)
+			for i, end := range out.Ends {
+				cells, start = append(cells, cell{out.Offsets[i], string(out.Text[start:end])}), end+1
+			}
+		})
+		rows += n
+	}
+	return cells, rows, err
+}
+
+var (
+	codecs    = []compress.Codec{&parquet.Uncompressed, &parquet.Snappy, &parquet.Gzip, &parquet.Zstd, &parquet.Lz4Raw, &parquet.Brotli}
+	encodings = []encoding.Encoding{&parquet.Plain, &parquet.RLEDictionary, &parquet.DeltaLengthByteArray, &parquet.DeltaByteArray}
+)
+
+func TestEveryLayout(t *testing.T) {
+	const groupRows = 600
+	rows, texts, titles := sample(2*groupRows, 12)
+	for _, c := range codecs {
+		for _, e := range encodings {
+			for version := 1; version <= 2; version++ {
+				data := write(t, rows, c, e, parquet.DataPageVersion(version), parquet.PageBufferSize(1000), parquet.MaxRowsPerRowGroup(groupRows))
+				if !IsParquet(data) {
+					t.Fatal("not known as Parquet")
+				}
+				for field, all := range map[string][]cell{"text": texts, "meta.title": titles} {
+					for _, skip := range []int64{0, 433, groupRows} {
+						want := slices.DeleteFunc(slices.Clone(all), func(c cell) bool { return c.row%groupRows < skip })
+						if got, n, err := read(data, field, skip); err != nil || n != 2*(groupRows-skip) || !slices.Equal(got, want) {
+							t.Errorf("%v, %v, version %d, %s from row %d: %d cells of %d in %d rows, %v", c, e, version, field, skip, len(got), len(want), n, err)
+						}
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestLongValuesInStatistics(t *testing.T) {
+	text := strings.Repeat("long ", 20_000)
+	data := write(t, []row{{Text: text}}, &parquet.Snappy, &parquet.Plain, parquet.DataPageStatistics(true))
+	if got, _, err := read(data, "text", 0); err != nil || !slices.Equal(got, []cell{{0, text}}) {
+		t.Errorf("got %d cells and %v", len(got), err)
+	}
+}
+
+func TestNoRows(t *testing.T) {
+	data := write(t, nil, &parquet.Snappy, &parquet.Plain)
+	if _, rows, err := read(data, "text", 0); !IsParquet(data) || rows != 0 || err != nil {
+		t.Errorf("got %d rows and %v", rows, err)
+	}
+}
+
+func TestTextIsNoParquet(t *testing.T) {
+	for _, text := range []string{"", "PAR1", "PAR1 is a receptor", "PARENTS and children"} {
+		if IsParquet([]byte(text)) {
+			t.Errorf("%q is taken for Parquet", text)
+		}
+	}
+}
+
+func TestWrongColumn(t *testing.T) {
+	data := write(t, []row{{}}, &parquet.Snappy, &parquet.Plain)
+	for field, want := range map[string]string{
+		"": "needs --field", "Text": `no column "Text"`, "id": "is INT64, not text",
+		"tags": "a list or a group", "meta": "a list or a group", "tags.list.element": "part of a list",
+	} {
+		_, err := open(data, field)
+		if got := fmt.Sprint(err); !strings.Contains(got, want) || !strings.HasSuffix(got, `its text columns are "text", "meta.title"`) {
+			t.Errorf("%q: %v", field, err)
+		}
+	}
+}
+
+func TestDamage(t *testing.T) {
+	rows, _, titles := sample(30, 4)
+	for i, e := range encodings {
+		data := write(t, rows, codecs[i], e, parquet.DataPageVersion(1+i%2))
+		for at := range data {
+			if _, _, err := read(data[:at], "meta.title", 0); err == nil {
+				t.Fatalf("%v: a cut at %d is no error", e, at)
+			}
+			old := data[at]
+			data[at] = 0xff
+			// Pages have checksums. Their headers and the schema have none.
+			got, n, err := read(data, "meta.title", 0)
+			if err == nil && (n != int64(len(rows)) || len(got) == len(titles) && !slices.Equal(got, titles)) {
+				t.Fatalf("%v: damage at %d gives %d rows: %v", e, at, n, got)
+			}
+			data[at] = old
+		}
+	}
+}
+
+func TestFootersThatWouldExhaustMemory(t *testing.T) {
+	for name, footer := range map[string][]byte{
+		"a long list":  []byte("\x29\xfc\xff\xff\xff\xff\x07"),
+		"deep structs": bytes.Repeat([]byte{0x1c}, 16<<20),
+		"deep lists":   bytes.Repeat([]byte{0x19}, 16<<20),
+	} {
+		data := slices.Concat([]byte(magic), footer, binary.LittleEndian.AppendUint32(nil, uint32(len(footer))), []byte(magic))
+		if _, err := open(data, "text"); err == nil {
+			t.Errorf("%s: no error", name)
+		}
+	}
+}
+
+func TestHadoopLZ4(t *testing.T) {
+	text := bytes.Repeat([]byte("some words "), 100)
+	block := make([]byte, lz4.CompressBlockBound(len(text)))
+	n, _ := lz4.CompressBlock(text, block, nil)
+	framed := append(binary.BigEndian.AppendUint64(nil, uint64(len(text))<<32|uint64(n)), block[:n]...)
+	got := make([]byte, 2*len(text))
+	if !decodeHadoopLZ4(got, bytes.Repeat(framed, 2)) || !bytes.Equal(got, bytes.Repeat(text, 2)) || decodeHadoopLZ4(got[:len(text)], block[:n]) {
+		t.Error("framed blocks are not told from a bare one")
+	}
+}
+
+func TestMemoryIsAPageNotAGroup(t *testing.T) {
+	rows, _, _ := sample(20_000, 200)
+	f, err := open(write(t, rows, &parquet.Zstd, &parquet.Plain, parquet.PageBufferSize(256<<10)), "text")
+	if err != nil {
+		t.Fatal(err)
+	}
+	charge := f.Memory(0)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	_, err = readGroup(f, 0, 0, 1000, func(*jsonfield.Records) {})
+	runtime.ReadMemStats(&after)
+	if used := int64(after.TotalAlloc - before.TotalAlloc); err != nil || used > charge || charge > 2<<20 {
+		t.Errorf("allocated %d bytes and charged %d: %v", used, charge, err)
+	}
+}
+
+func public(t *testing.T, name string) []byte {
+	data, err := os.ReadFile("../../../../shared/data/" + name)
+	if err != nil {
+		t.Skip("the public test files are not beside the checkout")
+	}
+	return data
+}
+
+func TestOtherWriters(t *testing.T) {
+	table, err := csv.NewReader(bytes.NewReader(public(t, "delta_byte_array_expect.csv"))).ReadAll()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for column, field := range table[0] {
+		var want []cell
+		for i, record := range table[1:] {
+			if record[column] != "" {
+				want = append(want, cell{int64(i), record[column]})
+			}
+		}
+		if got, _, err := read(public(t, "delta_byte_array.parquet"), field, 0); err != nil || !slices.Equal(got, want) {
+			t.Errorf("%s: %d cells of %d, %v", field, len(got), len(want), err)
+		}
+	}
+	for name, field := range map[string]string{"lz4_raw_compressed_larger.parquet": "a", "rle-dict-snappy-checksum.parquet": "binary_field"} {
+		data := public(t, name)
+		got, _, err := read(data, field, 0)
+		if want := readByLibrary(t, data, field); err != nil || len(want) == 0 || !slices.Equal(got, want) || !IsParquet(data) {
+			t.Errorf("%s: %d cells of %d, %v", name, len(got), len(want), err)
+		}
+	}
+}
+
+func readByLibrary(t *testing.T, data []byte, field string) (cells []cell) {
+	r := parquet.NewReader(bytes.NewReader(data))
+	column, _ := r.Schema().Lookup(strings.Split(field, ".")...)
+	rows := make([]parquet.Row, 1)
+	for i := range r.NumRows() {
+		if n, err := r.ReadRows(rows); n != 1 {
+			t.Fatal(err)
+		}
+		for _, value := range rows[0] {
+			if value.Column() == column.ColumnIndex && !value.IsNull() {
+				cells = append(cells, cell{i, string(value.ByteArray())})
+			}
+		}
+	}
+	return cells
+}
+
+func FuzzFile(f *testing.F) {
+	rows, _, _ := sample(20, 4)
+	for i, c := range codecs {
+		f.Add(write(f, rows, c, encodings[i%len(encodings)], parquet.DataPageVersion(1+i%2)))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if cells, rows, _ := read(data, "meta.title", 0); int64(len(cells)) > rows {
+			t.Errorf("%d cells in %d rows", len(cells), rows)
+		}
+	})
+}
+
+// FuzzValues reaches what the checksums of pages keep from FuzzFile.
+func FuzzValues(f *testing.F) {
+	for i, e := range encodings {
+		page, err := e.EncodeByteArray(nil, []byte("ababcb"), []uint32{0, 2, 5, 6})
+		if err != nil {
+			page, _ = e.EncodeInt32(nil, []int32{0, 1, 0})
+		}
+		f.Add(uint8(i), uint8(3), page)
+	}
+	f.Fuzz(func(t *testing.T, kind, n uint8, page []byte) {
+		if levels, err := decodeLevels(nil, page, int(n), 1+int(kind%7)); err == nil && len(levels) != int(n) {
+			t.Errorf("%d levels of %d", len(levels), n)
+		}
+		var v values
+		_ = v.dictionary.load([]byte("\x01\x00\x00\x00a\x00\x00\x00\x00"), 2)
+		ok := v.load(encodings[int(kind)%len(encodings)].Encoding(), page, int(n)) == nil
+		for ; ok && n > 0; n-- {
+			var value []byte
+			if value, ok = v.next(); len(value) > len(page) {
+				t.Errorf("a value of %d bytes in a page of %d", len(value), len(page))
+			}
+		}
+	})
+}
+
+func BenchmarkRead(b *testing.B) {
+	rows, texts, _ := sample(20_000, 400)
+	size := 0
+	for _, c := range texts {
+		size += len(c.text)
+	}
+	for _, c := range codecs[:5] {
+		b.Run(c.String(), func(b *testing.B) {
+			f, err := open(write(b, rows, c, &parquet.Plain), "text")
+			b.SetBytes(int64(size))
+			b.ReportAllocs()
+			for err == nil && b.Loop() {
+				_, err = readGroup(f, 0, 0, 256<<10, func(*jsonfield.Records) {})
+			}
+			if err != nil {
+				b.Fatal(err)
+			}
+		})
+	}
+}
