@@ -101,14 +101,10 @@ func (r *run) checkpointUntilDone(ctx context.Context, c *crew, reader *split.Re
 		}
 		reader.Pause()
 		interrupted := context.Cause(ctx)
-		err := cmp.Or(r.checkpoint(c, reader), interrupted)
-		if err != nil {
-			c.fail(err)
-		}
-		reader.Resume()
-		if err != nil {
+		if err := cmp.Or(r.checkpoint(c, reader), interrupted); err != nil {
 			return err
 		}
+		reader.Resume()
 		timer.Reset(interval)
 	}
 }

@@ -87,7 +87,7 @@ func (m *recordMapper) Map(ctx context.Context, b *split.Batch) error {
 			err = m.out.err
 		}
 		if err != nil {
-			return fmt.Errorf("%s: record at %d: %w", b.Source, offset, err)
+			return fmt.Errorf("%q: record at %d: %w", b.Source, offset, err)
 		}
 		select {
 		case <-done: // a user's mapper may be too slow to finish the batch

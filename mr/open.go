@@ -32,7 +32,7 @@ func (j Job) Join(ctx context.Context, a, b string, visit func(key []byte, a, b 
 	defer func() { err = errors.Join(err, r.Close()) }()
 	for i, store := range []string{a, b} {
 		if !r.runs[i].Finished() {
-			return fmt.Errorf("%s: the store is not finished; run its count again first", store)
+			return fmt.Errorf("%q: the store is not finished; run its count again first", store)
 		}
 	}
 	return r.work(func(scratch *spill.Runs, limits spill.Limits) error {
@@ -62,7 +62,7 @@ func (j Job) open(stores []string) (*Result, error) {
 		r.finished = r.finished && runs.Finished()
 		settings := runs.Settings()
 		if is, first := difference(keySettings(settings), keySettings(r.runs[0].Settings())); is != "" {
-			return r.orClose(fmt.Errorf("%s: the store was counted %s, and %s %s", store, is, stores[0], first))
+			return r.orClose(fmt.Errorf("%q: the store was counted %s, and %q %s", store, is, stores[0], first))
 		}
 		if err := j.checkReducer(store, settings); err != nil {
 			return r.orClose(err)
@@ -75,11 +75,11 @@ func (j Job) open(stores []string) (*Result, error) {
 func (j Job) checkReducer(store string, saved map[string]string) error {
 	switch custom := saved[settingReducer] != ""; {
 	case !custom && j.Reduce != nil:
-		return fmt.Errorf("%s: the store holds sums, so it cannot be read with another reducer", store)
+		return fmt.Errorf("%q: the store holds sums, so it cannot be read with another reducer", store)
 	case custom && j.Reduce == nil:
-		return fmt.Errorf("%s: only the job %q can read this store, with its own reducer", store, saved[settingName])
+		return fmt.Errorf("%q: only the job %q can read this store, with its own reducer", store, saved[settingName])
 	case (custom || j.Name != "") && saved[settingName] != j.Name:
-		return fmt.Errorf("%s: the store belongs to the job %q, not %q", store, saved[settingName], j.Name)
+		return fmt.Errorf("%q: the store belongs to the job %q, not %q", store, saved[settingName], j.Name)
 	}
 	return nil
 }
@@ -91,7 +91,7 @@ func (j Job) saveSum(ctx context.Context, r *Result) (err error) {
 	}
 	defer func() { err = errors.Join(err, sum.Close()) }()
 	if sum.Settings() != nil {
-		return fmt.Errorf("%s: the store already holds counts; save the sum in a new one", j.Store)
+		return fmt.Errorf("%q: the store already holds counts; save the sum in a new one", j.Store)
 	}
 	settings := keySettings(r.runs[0].Settings())
 	settings[settingSum] = strconv.Itoa(len(r.runs))

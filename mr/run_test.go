@@ -132,7 +132,7 @@ func TestFailuresEndTheJobAndLeaveNothing(t *testing.T) {
 	} {
 		t.Run(want, func(t *testing.T) {
 			watchLeaks(t)
-			path := writeFile(t, filepath.Join(t.TempDir(), "f"), append(numbers(300000), "a a"...))
+			path := writeFile(t, filepath.Join(t.TempDir(), "f"), append(numbers(300000), strings.Repeat("a ", 1000)...))
 			j := Job{Sources: input.Paths(path), Threads: 3, Memory: 1 << 30, SplitSize: 1 << 16, TempDir: t.TempDir()}
 			ctx, cancel := context.WithCancel(t.Context())
 			defer cancel()
@@ -170,7 +170,7 @@ func TestShrinkingFileIsAnError(t *testing.T) {
 		path := writeFile(t, filepath.Join(t.TempDir(), "shrinks"), bytes.Repeat([]byte("some words\n"), 2<<20))
 		truncate := sync.OnceValue(func() error { return os.Truncate(path, 5000) })
 		j := Job{Sources: input.Paths(path), Input: input.Options{NoMmap: noMmap}, Threads: 2, NewMapper: countWith(func(Record) error { return truncate() })}
-		if _, err := j.Run(t.Context()); err == nil || !strings.Contains(err.Error(), "shrinks: ") || !strings.Contains(err.Error(), "shrank") {
+		if _, err := j.Run(t.Context()); err == nil || !strings.Contains(err.Error(), `shrinks":`) || !strings.Contains(err.Error(), "shrank") {
 			t.Errorf("NoMmap %v: got %v", noMmap, err)
 		}
 	}

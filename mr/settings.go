@@ -50,10 +50,10 @@ func keySettings(settings map[string]string) map[string]string {
 // checkSettings refuses to add to a store what it was not made for.
 func checkSettings(store string, saved, wanted map[string]string) error {
 	if saved[settingSum] != "" {
-		return fmt.Errorf("%s: the store is a saved sum and cannot grow; count into a new store, and show both", store)
+		return fmt.Errorf("%q: the store is a saved sum and cannot grow; count into a new store, and show both", store)
 	}
 	if was, is := difference(saved, wanted); saved != nil && was != "" {
-		return fmt.Errorf("%s: the store was counted %s, and this run counts %s; use the same settings or another --store", store, was, is)
+		return fmt.Errorf("%q: the store was counted %s, and this run counts %s; use the same settings or another --store", store, was, is)
 	}
 	return nil
 }

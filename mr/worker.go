@@ -120,11 +120,11 @@ func (c *crew) guard(place func() string, step func() error) {
 		switch cause := recover().(type) {
 		case nil:
 		case interface{ Addr() uintptr }:
-			err = fmt.Errorf("%s: the file shrank, or its disk failed, while it was being read", place())
+			err = fmt.Errorf("%q: the file shrank, or its disk failed, while it was being read", place())
 		case error:
-			err = fmt.Errorf("%s: panic: %w", place(), cause)
+			err = fmt.Errorf("%q: panic: %w", place(), cause)
 		default:
-			err = fmt.Errorf("%s: panic: %v", place(), cause)
+			err = fmt.Errorf("%q: panic: %v", place(), cause)
 		}
 		if err != nil {
 			c.fail(err)
