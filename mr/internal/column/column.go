@@ -49,7 +49,7 @@ type File struct {
 
 // Open reads the footer of a file and finds the column that field names, in
 // which a dot leads into a nested group. If that is no text column, or field is
-// empty, the error lists those that there are.
+// empty, a [FieldError] lists those that there are.
 func Open(r io.ReaderAt, size int64, field string, b *memory.Budget) (*File, error) {
 	start, length, err := findFooter(r, size)
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/csv"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -168,7 +169,8 @@ func TestWrongColumn(t *testing.T) {
 		"tags": "a list or a group", "meta": "a list or a group", "tags.list.element": "part of a list",
 	} {
 		_, err := open(data, field)
-		if got := fmt.Sprint(err); !strings.Contains(got, want) || !strings.HasSuffix(got, `its text columns are "text", "meta.title"`) {
+		cause, _ := errors.AsType[FieldError](err)
+		if got := string(cause); !strings.Contains(got, want) || !strings.HasSuffix(got, `its text columns are "text", "meta.title"`) {
 			t.Errorf("%q: %v", field, err)
 		}
 	}

@@ -16,6 +16,11 @@ const (
 	maxListed      = 50 // columns in an error
 )
 
+// FieldError says that a sound file has no text column of the name asked for.
+type FieldError string
+
+func (e FieldError) Error() string { return string(e) }
+
 // leaf is a column of the schema.
 type leaf struct {
 	index    int
@@ -46,7 +51,7 @@ func findLeaf(schema []element, field string) (leaf, error) {
 	case inside >= 0:
 		problem = fmt.Sprintf("the Parquet column %q is a list or a group, not text", field)
 	}
-	return leaf{}, fmt.Errorf("%s; %s", problem, textColumns(leaves))
+	return leaf{}, FieldError(problem + "; " + textColumns(leaves))
 }
 
 func textColumns(leaves []leaf) string {
