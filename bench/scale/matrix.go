@@ -67,12 +67,15 @@ type outcome struct {
 }
 
 func printRow(name string, on setup, small, large outcome) (fault error) {
-	result := "ok"
+	result, growth := "ok", fmt.Sprintf("%.1fx", large.Wall.Seconds()/small.Wall.Seconds())
+	if small.Wall == 0 || large.Wall == 0 { // one did not finish
+		growth = ""
+	}
 	if fault = cmp.Or(small.fault, large.fault); fault != nil {
 		result, fault = "FAILED", fmt.Errorf("%s, -j %d -S %s: %w", name, on.threads, on.memory, fault)
 	}
 	table.Row(name, fmt.Sprintf("%d", on.threads), on.memory.String(), measure.Seconds(small.Wall), measure.Seconds(large.Wall),
-		fmt.Sprintf("%.1fx", large.Wall.Seconds()/small.Wall.Seconds()), measure.MiB(small.Peak), measure.MiB(large.Peak), result)
+		growth, measure.MiB(small.Peak), measure.MiB(large.Peak), result)
 	return fault
 }
 

@@ -121,9 +121,9 @@ func compressedShards(dir string, _ amount, text iter.Seq[[]byte]) error {
 }
 
 // largeWindows deals the text to eight zstd files whose windows each take up to
-// a quarter of the budget, so that their readers have to take turns.
+// an eighth of the budget, so that their readers have to take turns.
 func largeWindows(dir string, memory amount, text iter.Seq[[]byte]) (err error) {
-	window := min(1<<(bits.Len64(uint64(memory/4))-1), 128<<20)
+	window := min(1<<(bits.Len64(uint64(memory/8))-1), 128<<20)
 	var packed [8]bytes.Buffer
 	var encoders [len(packed)]*zstd.Encoder
 	for i := range encoders {
