@@ -58,10 +58,10 @@ func newRigWithin(tb testing.TB, c Config, limit int64) *rig {
 	if r.plan, err = NewPlan(c); err != nil {
 		tb.Fatal(err)
 	}
+	r.split.Budget = memory.NewBudget(limit, len(r.mappers))
 	r.plan.Configure(&r.split)
-	budget := memory.NewBudget(limit, len(r.mappers))
 	for i := range r.mappers {
-		r.mappers[i] = r.plan.NewMapper(r.counts, budget.NewAccount())
+		r.mappers[i] = r.plan.NewMapper(r.counts, r.split.Budget.NewAccount())
 	}
 	return r
 }

@@ -58,7 +58,7 @@ func TestKeyLimitIsExact(t *testing.T) {
 			}
 			checkFile(t, c, []byte("b\n"+key+"\r\nc"), 1, 2*limit)
 			for _, size := range []int{1, 2 * limit} {
-				wantError(t, newRig(t, c).mapFile([]byte("b\n"+key+"x\r\nc"), size), "file: byte ", "key limit")
+				wantError(t, newRig(t, c).mapFile([]byte("b\n"+key+"x\r\nc"), size), `"file": byte `, "key limit")
 			}
 		}
 	}
@@ -74,12 +74,12 @@ func TestErrorsNameThePlace(t *testing.T) {
 	c := configFor(tokens.Options{Lower: true})
 	for _, size := range []int{1, 100} {
 		wantError(t, newRig(t, c).mapFile([]byte("fine\nCaf\xe9 x\n"), size),
-			"file: byte 8: invalid UTF-8 (0xe9)", "--encoding", "--skip-bad")
+			`"file": byte 8: invalid UTF-8 (0xe9)`, "--encoding", "--skip-bad")
 	}
 	c.MaxKey = 100
 	wantError(t, newRig(t, c).mapFile([]byte(strings.Repeat("\xe9", 3*pieceLen)), 1), "invalid UTF-8", "--encoding")
 	c.Input.Field = "text"
-	wantError(t, newRig(t, c).mappers[0].Map(context.Background(), fieldBatch("a", "b", "c\n\xff")), "file: record at 200: invalid UTF-8")
+	wantError(t, newRig(t, c).mappers[0].Map(context.Background(), fieldBatch("a", "b", "c\n\xff")), `"file": record at 200: invalid UTF-8`)
 }
 
 func TestCutFindsEverySpace(t *testing.T) {
@@ -135,7 +135,15 @@ func TestLargeRecordsUnderDocFreq(t *testing.T) {
 		if _, ok := errors.AsType[*memory.TooLargeError](err); !ok {
 			t.Fatalf("got %v, want a refusal", err)
 		}
-		wantError(t, err, "file: byte ", "--doc-freq")
+		wantError(t, err, `"file": byte `, "--doc-freq")
+	}
+}
+
+func TestCarryIsChargedForLongTokens(t *testing.T) {
+	text := []byte(strings.Repeat("x", 1<<20) + " ")
+	_, err := newRigWithin(t, configFor(tokens.Options{NgramMin: 2}), 1<<20).plan.Carry(nil, text)
+	if _, ok := errors.AsType[*memory.TooLargeError](err); !ok {
+		t.Errorf("got %v, want a refusal", err)
 	}
 }
 
@@ -165,7 +173,7 @@ func TestEnormousLineStaysWithinFootprint(t *testing.T) {
 	for _, o := range []tokens.Options{
 		{}, {Kind: tokens.Letters}, {Kind: tokens.Chars}, {Kind: tokens.Words}, {Lower: true}, {Column: 2}, {Normalize: tokens.NFC},
 		{NgramMin: 1, NgramMax: 5}, {DocFreq: true}, {Regexp: `\w+`}, {Stopwords: []string{"a"}, MinLength: 2},
-		{Kind: tokens.Words, Lower: true, Normalize: tokens.NFC, NgramMin: 3, DocFreq: true},
+		{Kind: tokens.Words, Lower: true, Normalize: tokens.NFC, NgramMin: 3, DocFreq: true, Stopwords: []string{"a"}, MinLength: 1},
 	} {
 		r := newRig(t, configFor(o))
 		var m *Mapper

@@ -118,14 +118,14 @@ func (m *Mapper) endBatch() {
 
 // rehearse maps text, and returns the tokens that n-grams after it start with.
 // They are settled if no text further back could change them.
-func (m *Mapper) rehearse(ctx context.Context, prev, text []byte) (carry []byte, settled, ok bool) {
+func (m *Mapper) rehearse(prev, text []byte) (carry []byte, settled bool, err error) {
 	m.record++
 	first := m.record
-	if m.mapBatch(ctx, &split.Batch{Text: text, Carry: prev}) != nil {
-		return nil, false, false
+	if err := m.mapBatch(context.Background(), &split.Batch{Text: text, Carry: prev}); err != nil {
+		return nil, false, err
 	}
 	carry, n := m.ngrams.save()
-	return carry, n == m.plan.most-1 || m.record != first, true
+	return carry, n == m.plan.most-1 || m.record != first, nil
 }
 
 func (m *Mapper) mapBatch(ctx context.Context, b *split.Batch) error {

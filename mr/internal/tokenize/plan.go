@@ -22,6 +22,7 @@ import (
 
 	"example.com/wordcount/mr/input"
 	"example.com/wordcount/mr/internal/kernel"
+	"example.com/wordcount/mr/internal/memory"
 	"example.com/wordcount/mr/internal/split"
 	"example.com/wordcount/mr/tokens"
 )
@@ -64,7 +65,8 @@ type Plan struct {
 	lowers *runeTable  // nil without Lower
 	stop   *stopSet    // nil without Stopwords
 
-	carriers sync.Pool // of *Mapper, for Carry
+	carriers sync.Pool      // of *Mapper, for Carry
+	budget   *memory.Budget // that they charge
 }
 
 // A grammar says what a token is.
@@ -144,31 +146,31 @@ func (p *Plan) wholeFiles() bool {
 	return p.config.Tokens.DocFreq && p.config.Tokens.Record == tokens.File
 }
 
-// Configure tells the splitter how the input may be divided.
-func (p *Plan) Configure(c *split.Config) {
-	c.Cutter = p
-	c.WholeFiles = p.wholeFiles()
-	c.Carries = p.most > 1 && p.config.Input.Field == "" &&
+// carries reports whether an n-gram can start in one batch and end in the next.
+func (p *Plan) carries() bool {
+	return p.most > 1 && p.config.Input.Field == "" &&
 		(p.config.Tokens.Record == tokens.File || p.batchCut.within != nil)
-	c.MaxUncut = 0
-	// A line that is one token is no more than that token.
-	if !p.needsWholeLines() || p.config.Tokens.Kind == tokens.Lines && p.config.Tokens.Column == 0 {
+}
+
+// Configure tells the splitter how the input may be divided. It takes the
+// Budget from c, so it must not be called while batches are being cut.
+func (p *Plan) Configure(c *split.Config) {
+	p.budget = c.Budget
+	c.Cutter, c.Carries, c.WholeFiles, c.MaxUncut = p, p.carries(), p.wholeFiles(), 0
+	lineIsToken := p.config.Tokens.Kind == tokens.Lines && p.config.Tokens.Column == 0 && !p.config.WholeLines
+	if !p.needsWholeLines() || lineIsToken {
 		c.MaxUncut = p.maxStretch() + cutContext
 	}
 }
 
-// Footprint is the most that a Mapper holds without charging its account.
+// Footprint is the most that a worker holds without charging for it.
 func (p *Plan) Footprint() int64 {
 	const base, stage = 64 << 10, 192 << 10
 	o := p.config.Tokens
-	total := int64(base)
-	for _, used := range []bool{
-		o.Kind != "" && o.Kind != tokens.Space || o.Regexp != "" || p.config.Input.Counts,
-		o.Kind == tokens.Words, o.Column > 0, p.form != nil, o.Lower, p.most > 1, o.DocFreq,
-	} {
-		if used {
-			total += stage
-		}
+	stages := one(o.Kind != "" && o.Kind != tokens.Space || o.Regexp != "" || p.config.Input.Counts || p.config.WholeLines) +
+		one(o.Column > 0) + one(p.form != nil) + one(o.Lower) + one(p.most > 1) + one(o.DocFreq)
+	if p.carries() {
+		return 2 * int64(base+stages*stage) // the worker may have to rehearse as well
 	}
-	return total
+	return int64(base + stages*stage)
 }

@@ -32,7 +32,7 @@ var badFragments = []string{"\xff", "\xe2\x80", "\x80", "\xc2", "\xed\xa0\x80"}
 
 var patterns = []string{
 	`\w+`, `([^\s,]*)`, `\pL+`, `(?i)[k-s]+`, `[^a]+`, `\w+?`, `id=(\d+)`, `^\S+`, `\b\w`, `\B.`, `(a)|b`, `.$`,
-	`a*`, `(?m)^.|\Qa.`, `(\pL)(\pL)`, `|a`, `\b(\w*)\b`,
+	`a*`, `(?m)^.|\Qa.`, `(\pL)(\pL)`, `|a`, `\b(\w*)\b`, `(?i)k.`, `(?s).é`, `^a|7{2,}`,
 }
 
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
@@ -185,6 +185,17 @@ func FuzzMap(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text []byte, seed uint64, size uint8) {
 		c, _ := randomCase(rand.New(rand.NewPCG(seed, 0)), 1)
 		checkFile(t, c, text, 1+int(size), len(text))
+	})
+}
+
+func FuzzRegexp(f *testing.F) {
+	for _, pattern := range patterns {
+		f.Add(pattern, "a77 id=4\u212aé, The\nb\ra.")
+	}
+	f.Fuzz(func(t *testing.T, pattern, text string) {
+		if o := (tokens.Options{Regexp: pattern}); valid(o) {
+			checkFile(t, configFor(o), []byte(text), 1, len(text))
+		}
 	})
 }
 

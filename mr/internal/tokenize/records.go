@@ -141,10 +141,10 @@ func (p *Plan) skip(err error) bool {
 func (m *Mapper) place(at int, err error) error {
 	b := m.batch
 	if b.Ends == nil {
-		return fmt.Errorf("%s: byte %d: %w", b.Source, b.Offset+int64(at), err)
+		return fmt.Errorf("%q: byte %d: %w", b.Source, b.Offset+int64(at), err)
 	}
 	record, _ := slices.BinarySearch(b.Ends, uint32(at))
-	return fmt.Errorf("%s: record at %d: %w", b.Source, b.Offsets[min(record, len(b.Offsets)-1)], err)
+	return fmt.Errorf("%q: record at %d: %w", b.Source, b.Offsets[min(record, len(b.Offsets)-1)], err)
 }
 
 // locate places err at the current piece. What is too long starts a piece.

@@ -22,7 +22,12 @@ func regexpGrammar(k kernel.Kernel, o tokens.Options) (grammar, error) {
 			return !isBound && i%2 == 0
 		}), nil
 	}
-	p := new(pattern)
+	program, err := syntax.Compile(tree.Simplify())
+	if err != nil {
+		return grammar{}, err
+	}
+	p := &pattern{anchored: program.StartCond()&syntax.EmptyBeginText != 0}
+	p.markOpeners(program, uint32(program.Start), make([]bool, len(program.Inst)))
 	if p.first, err = regexp.Compile(o.Regexp); err != nil {
 		return grammar{}, err
 	}
@@ -65,11 +70,46 @@ type pattern struct {
 	// it from one character back lets ^ and \b see what came before. It is nil
 	// if the pattern has no use for that.
 	later *regexp.Regexp
+	// anchored says that a match can only start its line.
+	anchored bool
+	// openers holds every byte that a non-empty match can start with. Package
+	// regexp skips ahead only to a literal prefix, and is slow over the rest.
+	openers [256]bool
+}
+
+// markOpeners adds the bytes that the program can take first from instruction pc.
+func (p *pattern) markOpeners(program *syntax.Prog, pc uint32, visited []bool) {
+	if visited[pc] {
+		return
+	}
+	visited[pc] = true
+	switch inst := &program.Inst[pc]; inst.Op {
+	case syntax.InstMatch, syntax.InstFail:
+	case syntax.InstAlt, syntax.InstAltMatch:
+		p.markOpeners(program, inst.Out, visited)
+		p.markOpeners(program, inst.Arg, visited)
+	case syntax.InstCapture, syntax.InstEmptyWidth, syntax.InstNop:
+		p.markOpeners(program, inst.Out, visited)
+	default:
+		wide := slices.ContainsFunc(inst.Rune, func(r rune) bool { return r >= utf8.RuneSelf }) ||
+			syntax.Flags(inst.Arg)&syntax.FoldCase != 0
+		for b := range p.openers {
+			if b < utf8.RuneSelf && inst.MatchRune(rune(b)) || b >= firstLead && wide {
+				p.openers[b] = true
+			}
+		}
+	}
 }
 
 // find returns the first match that starts at from or later, and its token,
-// which is empty if the group took no part.
+// which is empty if the group took no part. It may pass over empty matches.
 func (p *pattern) find(line []byte, from int) (match, token kernel.Span, ok bool) {
+	for from < len(line) && !p.openers[line[from]] {
+		from++
+	}
+	if from == len(line) || from > 0 && p.anchored {
+		return match, token, false
+	}
 	re, skipped := p.first, 0
 	if from > 0 && p.later != nil {
 		_, size := utf8.DecodeLastRune(line[:from])

@@ -14,22 +14,27 @@ const scratchLen = 3 * pieceLen
 
 // A lender charges what a Mapper needs beyond its standing buffers.
 type lender struct {
-	ctx context.Context
-	// account is nil for a Mapper that rehearses, which runs inside the
-	// splitter and must not wait for a worker.
+	ctx     context.Context
 	account *memory.Account
+	// budget stands in for the account of a Mapper that rehearses, which runs
+	// inside the splitter and must not wait for a worker.
+	budget  *memory.Budget
 	buffers []*buffer
 }
 
 func (l *lender) grow(n int, what string) error {
 	if l.account == nil {
-		return nil
+		return l.budget.Force(int64(n), what)
 	}
 	return l.account.Grow(l.ctx, int64(n), what)
 }
 
 func (l *lender) shrink(n int) {
-	if l.account != nil && n > 0 {
+	switch {
+	case n == 0:
+	case l.account == nil:
+		l.budget.Leave(int64(n))
+	default:
 		l.account.Shrink(int64(n))
 	}
 }

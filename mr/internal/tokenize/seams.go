@@ -2,11 +2,12 @@ package tokenize
 
 import (
 	"bytes"
-	"context"
+	"errors"
 	"fmt"
 
 	"golang.org/x/text/unicode/norm"
 
+	"example.com/wordcount/mr/internal/memory"
 	"example.com/wordcount/mr/tokens"
 )
 
@@ -35,6 +36,7 @@ func (p *Plan) Carry(prev, text []byte) ([]byte, error) {
 	if m == nil {
 		m = p.NewMapper(nil, nil)
 	}
+	m.lender.budget = p.budget
 	defer p.carriers.Put(m)
 	defer m.Close()
 	for start, reach := len(text), 16*p.most; ; reach *= 4 {
@@ -43,9 +45,12 @@ func (p *Plan) Carry(prev, text []byte) ([]byte, error) {
 		if start == 0 {
 			carry = prev
 		}
-		// The worker that maps this text meets the same error, and knows its place.
-		carry, settled, ok := m.rehearse(context.Background(), carry, text[start:])
-		if !ok || settled || start == 0 {
+		carry, settled, err := m.rehearse(carry, text[start:])
+		if refusal, ok := errors.AsType[*memory.TooLargeError](err); ok {
+			return nil, refusal
+		}
+		// Any other error is in the text. The worker that maps it meets it too, and knows its place.
+		if err != nil || settled || start == 0 {
 			return carry, nil
 		}
 	}
