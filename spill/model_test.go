@@ -68,11 +68,18 @@ func cut(pairs []Pair, size int) chunks {
 }
 
 func (c chunks) Len() int         { return len(c) }
-func (c chunks) Open() PartReader { return c }
-func (c chunks) Close() error     { return nil }
+func (c chunks) Open() PartReader { return &chunkReader{all: c} }
 
-func (c chunks) Read(_ context.Context, part int, yield func([]Pair) error) error {
-	pairs := slices.Clone(c[part])
+type chunkReader struct {
+	all   chunks
+	batch []Pair
+}
+
+func (r *chunkReader) Close() error { return nil }
+
+func (r *chunkReader) Read(_ context.Context, part int, yield func([]Pair) error) error {
+	r.batch = append(r.batch[:0], r.all[part]...)
+	pairs := r.batch
 	if err := yield(pairs[:len(pairs)/2]); err != nil {
 		return err
 	}

@@ -38,7 +38,6 @@ type PartReader interface {
 type Limits struct {
 	Workers int   // goroutines; fewer are used if Memory is small
 	Memory  int64 // bytes, besides a few copies of the longest key that is present
-	MaxKey  int   // no key is longer; 0 if unknown
 }
 
 // share is l with num/den of its memory.

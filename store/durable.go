@@ -178,6 +178,8 @@ func (s *Store) loadSealed() error {
 		err = s.loadCheckpoint()
 	case errors.Is(err, pebble.ErrDBDoesNotExist): // killed while it was being made, unless it is sealed
 		err = nil
+	case errors.Is(err, fs.ErrNotExist):
+		err = fmt.Errorf("%w: %w", ErrDamaged, err)
 	}
 	if seal := highest(names, sealPrefix); err == nil && s.committed.number < seal {
 		return fmt.Errorf("%w: its manifest ends at commit %d of %d", ErrDamaged, s.committed.number, seal)

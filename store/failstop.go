@@ -7,12 +7,11 @@ package store
 // Store.call reports the error.
 
 import (
-	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
@@ -21,6 +20,9 @@ type failStop struct {
 	vfs.FS
 	noSync bool
 	failed atomic.Pointer[error]
+
+	reading    atomic.Int64 // open files
+	maxReading int64
 }
 
 func (f *failStop) failure() error {
@@ -67,7 +69,28 @@ func (f *failStop) ReuseForWrite(old, name string, category vfs.DiskWriteCategor
 }
 
 // Open drops Pebble's advice that reads are random, which would turn off the system's readahead.
-func (f *failStop) Open(name string, _ ...vfs.OpenOption) (vfs.File, error) { return f.FS.Open(name) }
+func (f *failStop) Open(name string, _ ...vfs.OpenOption) (vfs.File, error) {
+	// Pebble closes tables on a goroutine that may be a hundred behind. Let it catch up, if that is the cause.
+	for try := 0; try < 20 && f.reading.Load() > f.maxReading; try++ {
+		time.Sleep(time.Millisecond)
+	}
+	file, err := f.FS.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	f.reading.Add(1)
+	return countedFile{file, &f.reading}, nil
+}
+
+type countedFile struct {
+	vfs.File
+	open *atomic.Int64
+}
+
+func (f countedFile) Close() error {
+	defer f.open.Add(-1)
+	return f.File.Close()
+}
 
 func (f *failStop) OpenDir(name string) (vfs.File, error) {
 	dir, err := f.FS.OpenDir(name)
@@ -85,11 +108,10 @@ func (f *failStop) Rename(old, name string) error {
 	return f.change(func() error { return f.FS.Rename(old, name) })
 }
 
+// Remove does not mind failing: Pebble removes only what nothing refers to, and tries again when it next opens.
 func (f *failStop) Remove(name string) error {
 	return f.change(func() error {
-		if err := f.FS.Remove(name); !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
+		_ = f.FS.Remove(name)
 		return nil
 	})
 }

@@ -123,7 +123,7 @@ func (a *Appender) startTable() error {
 	a.file = tableFile{file: file, buffer: a.file.buffer, sync: !s.temporary}
 	a.index = 0
 	a.table = sstable.NewWriter(&a.file, sstable.WriterOptions{
-		TableFormat: sstable.TableFormatPebblev4,
+		TableFormat: sstable.TableFormatPebblev6, // the first whose footer has a checksum
 		Compression: sstable.NoCompression,
 	})
 	return nil

@@ -55,14 +55,15 @@ func newStore(disk FS, dir string) *Store {
 func Descriptors() int { return max(4, (descriptorLimit()-24)/3) }
 
 func (s *Store) openPebble(readOnly bool) error {
-	s.stop = &failStop{FS: s.disk, noSync: s.temporary}
+	cached := min(max(Descriptors()/2, 4), 2048)
+	s.stop = &failStop{FS: s.disk, noSync: s.temporary, maxReading: int64(Descriptors() + cached)}
 	// MaxOpenFiles has a floor of 64, which a cache of our own does not.
-	files := pebble.NewFileCache(1, min(Descriptors()/2, 2048))
+	files := pebble.NewFileCache(1, cached)
 	defer files.Unref()
 	options := &pebble.Options{
 		FS:                          s.stop,
 		ReadOnly:                    readOnly,
-		FormatMajorVersion:          pebble.FormatVirtualSSTables,
+		FormatMajorVersion:          pebble.FormatTableFormatV6,
 		FileCache:                   files,
 		CacheSize:                   1 << 20, // blocks of runs are read once; this is for indexes
 		MemTableSize:                32 << 10,
@@ -75,6 +76,7 @@ func (s *Store) openPebble(readOnly bool) error {
 		EventListener: &pebble.EventListener{DataCorruption: func(pebble.DataCorruptionInfo) {}},
 	}
 	options.Experimental.DisableIngestAsFlushable = func() bool { return true }
+	options.Experimental.CompactionScheduler = noCompactions{}
 	// Pebble's own readahead opens a descriptor for each iterator. The system's needs none.
 	options.Local.ReadaheadConfig = objstorageprovider.NewReadaheadConfig()
 	options.Local.ReadaheadConfig.Set(objstorageprovider.NoReadahead, objstorageprovider.NoReadahead)
@@ -148,6 +150,14 @@ func (silent) Errorf(string, ...any) {}
 
 // Fatalf must not return, or Pebble goes on to delete tables that its manifest may name.
 func (silent) Fatalf(format string, args ...any) { panic(fmt.Sprintf(format, args...)) }
+
+// noCompactions stands in for Pebble's scheduler, which wakes on a timer and outlives an Open that fails.
+type noCompactions struct{}
+
+func (noCompactions) Register(int, pebble.DBForCompaction)              {}
+func (noCompactions) Unregister()                                       {}
+func (noCompactions) TrySchedule() (bool, pebble.CompactionGrantHandle) { return false, nil }
+func (noCompactions) UpdateGetAllowedWithoutPermission()                {}
 
 // firstError keeps errors to one line, which errors.Join would not.
 func firstError(first, second error) error {

@@ -1,0 +1,273 @@
+package store
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"iter"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"reflect"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
+)
+
+func check(tb testing.TB, err error) {
+	tb.Helper()
+	if err != nil {
+		tb.Fatal(err)
+	}
+}
+
+func refused(t *testing.T, open func(FS, string) (*Store, error), dir, why string) {
+	t.Helper()
+	if s, err := open(nil, dir); err == nil {
+		check(t, s.Close())
+		t.Errorf("a store was opened, though %s", why)
+	} else if text := err.Error(); !strings.Contains(text, why) || !strings.Contains(text, filepath.Base(dir)) {
+		t.Errorf("the error %q does not name the store and say %q", err, why)
+	}
+}
+
+func contents(t *testing.T, dir string) map[string]string {
+	entries, err := os.ReadDir(dir)
+	check(t, err)
+	files := map[string]string{}
+	for _, entry := range entries {
+		data, err := os.ReadFile(filepath.Join(dir, entry.Name()))
+		check(t, err)
+		files[entry.Name()] = string(data)
+	}
+	return files
+}
+
+func writeRun(t *testing.T, s *Store, rows int) Run {
+	draft := s.NewDraft()
+	defer draft.Discard()
+	check(t, draft.fill(func(add func(key, value []byte) error) (err error) {
+		for i := range rows {
+			err = firstError(err, add(fmt.Appendf(nil, "%01000d", i), make([]byte, 4000)))
+		}
+		return err
+	}))
+	run, err := draft.Ingest()
+	check(t, err)
+	return run
+}
+
+func countRows(t *testing.T, s *Store, run Run) (rows int) {
+	c, err := s.NewCursor(run.ID)
+	check(t, err)
+	for ok := c.SeekGE(nil); ok; ok = c.Next() {
+		rows++
+	}
+	check(t, firstError(c.Err(), c.Close()))
+	return rows
+}
+
+func newCommitted(t *testing.T) string {
+	dir := filepath.Join(t.TempDir(), "parent", "counts")
+	s, err := Create(nil, dir)
+	check(t, err)
+	check(t, s.Commit(t.Context(), State{Finished: true, Runs: []Run{writeRun(t, s, 3)}}, nil, 0))
+	check(t, s.Close())
+	return dir
+}
+
+func TestOnlyCommittedRunsSurvive(t *testing.T) {
+	disk := vfs.NewMem()
+	s, err := Create(disk, "s")
+	check(t, err)
+	if s.State().Settings != nil {
+		t.Error("a new store has settings")
+	}
+	before, kept := writeRun(t, s, 2), writeRun(t, s, 500) // enough for several tables
+	want := State{map[string]string{"regexp": "\xff+", "": ""}, true, []Run{kept}}
+	check(t, s.Commit(t.Context(), want, nil, 0))
+	after := writeRun(t, s, 2)
+	check(t, s.Close())
+
+	s, err = Create(disk, "s")
+	check(t, err)
+	if got := s.State(); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+	if got := []int{countRows(t, s, before), countRows(t, s, kept), countRows(t, s, after)}; !slices.Equal(got, []int{0, 500, 0}) {
+		t.Errorf("the runs have %d rows", got)
+	}
+	check(t, s.Close())
+}
+
+func TestOneWriterOrManyReaders(t *testing.T) {
+	dir := newCommitted(t)
+	writer, err := Create(nil, dir)
+	check(t, err)
+	refused(t, Create, dir, "another run is writing")
+	refused(t, Open, dir, "not finished")
+	check(t, writer.Close())
+
+	for range 2 {
+		reader, err := Open(nil, dir)
+		check(t, err)
+		defer reader.Close()
+	}
+	refused(t, Create, dir, "or reading")
+}
+
+func TestReadersWriteNothing(t *testing.T) {
+	readOnly := errorfs.Wrap(vfs.Default, errorfs.InjectorFunc(func(op errorfs.Op) error {
+		if op.Kind.ReadOrWrite() == errorfs.OpIsWrite {
+			t.Errorf("a reader changed %s", op.Path)
+		}
+		return nil
+	}))
+	s, err := Open(readOnly, newCommitted(t))
+	check(t, err)
+	if rows := countRows(t, s, s.State().Runs[0]); rows != 3 {
+		t.Errorf("got %d rows", rows)
+	}
+	check(t, s.Close())
+}
+
+func TestRefusedFoldersAreUntouched(t *testing.T) {
+	foreign := t.TempDir()
+	check(t, os.WriteFile(filepath.Join(foreign, "000001.sst"), []byte("keep"), 0o600))
+
+	newer := newCommitted(t)
+	check(t, os.Rename(filepath.Join(newer, badgePrefix+"1"), filepath.Join(newer, badgePrefix+"2")))
+
+	torn := newCommitted(t)
+	manifests, err := filepath.Glob(filepath.Join(torn, "MANIFEST-*"))
+	check(t, err)
+	manifest := slices.Max(manifests)
+	info, err := os.Stat(manifest)
+	check(t, err)
+	check(t, os.Truncate(manifest, info.Size()-1))
+
+	for dir, why := range map[string]string{foreign: "not a store", newer: "format version 2", torn: "damaged"} {
+		before := contents(t, dir)
+		refused(t, Create, dir, why)
+		refused(t, Open, dir, why)
+		if !maps.Equal(before, contents(t, dir)) {
+			t.Errorf("a folder that is %s was changed", why)
+		}
+	}
+	if _, err := Open(nil, filepath.Join(foreign, "absent")); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("an absent store gave %v", err)
+	}
+}
+
+func TestTempRemovesOnlyItsOwnAndLitter(t *testing.T) {
+	parent := t.TempDir()
+	for _, file := range []string{tempPrefix + "1/" + ownerFile, tempPrefix + "1/000004.sst", tempPrefix + "2/mine", tempPrefix + "notes/" + ownerFile} {
+		path := filepath.Join(parent, file)
+		check(t, firstError(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, nil, 0o600)))
+	}
+	check(t, os.Mkdir(filepath.Join(parent, tempPrefix+"3"), 0o700))
+
+	live, err := Temp(nil, parent)
+	check(t, err)
+	run := writeRun(t, live, 3)
+	info, err := os.Stat(live.dir)
+	check(t, err)
+	if !IsTemp(live.dir) || runtime.GOOS != "windows" && info.Mode().Perm() != 0o700 {
+		t.Errorf("%s has mode %v", live.dir, info.Mode())
+	}
+	second, err := Temp(nil, parent)
+	check(t, err)
+	if rows := countRows(t, live, run); rows != 3 {
+		t.Errorf("a live store has %d rows after a sweep", rows)
+	}
+	check(t, firstError(second.Close(), live.Close()))
+
+	left, err := fs.Glob(os.DirFS(parent), "*")
+	if want := []string{tempPrefix + "2", tempPrefix + "notes"}; err != nil || !slices.Equal(left, want) {
+		t.Errorf("%q are left, want %q: %v", left, want, err)
+	}
+	refused(t, Temp, filepath.Join(parent, "absent"), "--temp-dir")
+}
+
+func rowsOf(rows [][]byte) iter.Seq2[[]byte, []byte] {
+	return func(yield func(key, value []byte) bool) {
+		for i := 0; i+1 < len(rows) && yield(rows[i], rows[i+1]); {
+			i += 2
+		}
+	}
+}
+
+func TestLedgerAgreesWithMap(t *testing.T) {
+	rng, disk, want := rand.New(rand.NewPCG(1, 2)), vfs.NewMem(), map[string]string{}
+	name := func() string { return fmt.Sprint("corpus/file-", rng.IntN(20_000)) }
+	for range 4 {
+		s, err := Create(disk, "s")
+		check(t, err)
+		for range 10 {
+			var changes [][]byte
+			for range []int{0, 1, 50, 500, 6000}[rng.IntN(5)] {
+				key, value := name(), strings.Repeat("v", rng.IntN(4))
+				changes = append(changes, []byte(key), []byte(value))
+				if want[key] = value; value == "" {
+					delete(want, key)
+				}
+			}
+			check(t, s.Commit(t.Context(), State{}, rowsOf(changes), 0))
+			for range 100 {
+				key := name()
+				if value, ok, err := s.Get([]byte(key)); err != nil || string(value) != want[key] || ok != (want[key] != "") {
+					t.Fatalf("Get(%q) = %q, %v, %v; want %q", key, value, ok, err, want[key])
+				}
+			}
+			if runs := len(s.committed.ledger); runs > 4 {
+				t.Errorf("the ledger has %d runs", runs)
+			}
+		}
+		got := map[string]string{}
+		check(t, s.Ledger(func(key, value []byte) error {
+			got[string(key)] = string(value)
+			return nil
+		}))
+		if !maps.Equal(got, want) {
+			t.Fatalf("the ledger has %d entries, and not the %d wanted", len(got), len(want))
+		}
+		bases := map[Run]bool{}
+		for range 10 {
+			check(t, s.Commit(t.Context(), State{}, rowsOf([][]byte{[]byte("absent"), nil}), 0))
+			bases[s.committed.ledger[0]] = true
+		}
+		if len(bases) > 2 {
+			t.Errorf("ten small changes rewrote the whole ledger %d times", len(bases)-1)
+		}
+		check(t, s.Close())
+	}
+}
+
+func FuzzCheckpoint(f *testing.F) {
+	list := func(c checkpoint) (rows [][]byte) {
+		_ = c.rows(func(key, value []byte) error {
+			rows = append(rows, key, value)
+			return nil
+		})
+		return rows
+	}
+	separator := []byte("|")
+	f.Add(bytes.Join(list(checkpoint{number: 1}), separator))
+	f.Add(bytes.Join(list(checkpoint{State{map[string]string{"lower": "true"}, true, []Run{{3, 400, 2, 0}}}, 9, []Run{{ID: 4}}}), separator))
+	f.Add([]byte("h|"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		c, err := parseCheckpoint(rowsOf(bytes.Split(data, separator)))
+		if err != nil || c.number == 0 {
+			return
+		}
+		if again, err := parseCheckpoint(rowsOf(list(c))); err != nil || !reflect.DeepEqual(again, c) {
+			t.Errorf("%v was read back as %v: %v", c, again, err)
+		}
+	})
+}
