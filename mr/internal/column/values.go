@@ -29,8 +29,9 @@ type dictionary struct {
 
 func (d *dictionary) load(data []byte, entries int) error {
 	d.data, d.starts = data, d.starts[:0]
-	for rest, ok := data, true; len(d.starts) < entries; {
+	for rest := data; len(d.starts) < entries; {
 		d.starts = append(d.starts, int32(len(data)-len(rest)))
+		var ok bool
 		if _, rest, ok = cutPlain(rest); !ok {
 			return damaged("invalid dictionary")
 		}
@@ -52,13 +53,16 @@ type values struct {
 
 // load starts on a page of n values.
 func (v *values) load(encoding format.Encoding, data []byte, n int) (err error) {
+	if encoding == format.PlainDictionary { //nolint:staticcheck // the old name is in many files
+		encoding = format.RLEDictionary
+	}
 	v.encoding, v.data, v.previous, v.taken = encoding, data, v.previous[:0], 0
 	if n == 0 {
 		return nil
 	}
 	switch encoding {
 	case format.Plain:
-	case format.PlainDictionary, format.RLEDictionary:
+	case format.RLEDictionary:
 		v.numbers, err = decodeIndexes(v.numbers, data, n)
 	case format.DeltaByteArray:
 		if v.prefixes, data, err = decodeLengths(v.prefixes, data, n); err != nil {
@@ -81,7 +85,7 @@ func (v *values) next() (value []byte, ok bool) {
 	}
 	number := uint(v.numbers[v.taken])
 	v.taken++
-	if v.encoding == format.PlainDictionary || v.encoding == format.RLEDictionary {
+	if v.encoding == format.RLEDictionary {
 		if d := &v.dictionary; number < uint(len(d.starts)) {
 			value, _, ok = cutPlain(d.data[d.starts[number]:])
 		}
