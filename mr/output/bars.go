@@ -2,9 +2,10 @@ package output
 
 import (
 	"cmp"
+	"encoding/binary"
 	"math"
 	"strconv"
-	"unicode/utf8"
+	"strings"
 
 	"github.com/mattn/go-runewidth"
 
@@ -32,44 +33,51 @@ func (e extent) union(other extent) extent {
 	return extent{max(e.label, other.label), max(e.figure, other.figure), max(e.magnitude, other.magnitude)}
 }
 
-func extentOf(pairs []mr.Pair) (e extent) {
+func (e *extent) cover(pairs []mr.Pair) {
 	var buf []byte
+	var least, most int64
 	for _, p := range pairs {
-		var width int
-		buf, width = appendLabel(buf[:0], p.Key, maxLabel)
-		buf = strconv.AppendInt(buf[:0], p.Value, 10)
-		e = e.union(extent{width, len(buf), math.Abs(float64(p.Value))})
+		least, most = min(least, p.Value), max(most, p.Value)
+		if e.label < maxLabel {
+			var width int
+			buf, width = appendLabel(buf[:0], p.Key, maxLabel)
+			e.label = max(e.label, width)
+		}
 	}
-	return e
+	for _, count := range []int64{least, most} {
+		*e = e.union(extent{0, len(strconv.FormatInt(count, 10)), math.Abs(float64(count))})
+	}
 }
 
 // A chart lays out rows of a label, a figure and a bar. It is safe for concurrent use.
 type chart struct {
 	extent
-	bar int // columns
+	bar    int    // columns
+	spaces string // enough for any row
 }
 
 func newChart(e extent, width int) *chart {
 	// Some terminals wrap a line that reaches the last column.
 	room := cmp.Or(width, defaultWidth) - 1 - e.figure - len("  "+" ")
 	e.label = min(e.label, max(room/2, minLabel))
-	return &chart{e, max(room-e.label, minBar)}
+	return &chart{e, max(room-e.label, minBar), strings.Repeat(" ", e.label+2+e.figure)}
 }
 
-func (c *chart) lines(dst []byte, pairs []mr.Pair) (_ []byte, valid bool) {
-	valid = true
-	for _, p := range pairs {
-		var figure [20]byte
-		dst = c.appendRow(dst, p.Key, strconv.AppendInt(figure[:0], p.Value, 10), float64(p.Value))
-		valid = valid && utf8.Valid(p.Key)
+func (c *chart) newLines() lines {
+	block := rows.NewBlock()
+	return func(dst []byte, pairs []mr.Pair) ([]byte, bool) {
+		for _, p := range pairs {
+			var figure [20]byte
+			dst = c.appendRow(dst, p.Key, strconv.AppendInt(figure[:0], p.Value, 10), float64(p.Value))
+		}
+		return dst, block.Valid(pairs)
 	}
-	return dst, valid
 }
 
 // appendRow draws a positive value in solid blocks, to an eighth of a column, and a negative one shaded.
 func (c *chart) appendRow(dst, key, figure []byte, value float64) []byte {
 	dst, width := appendLabel(dst, key, c.label)
-	dst = appendRepeat(dst, " ", c.label-width+2+c.figure-len(figure))
+	dst = append(dst, c.spaces[width+len(figure):]...)
 	dst = append(dst, figure...)
 	if value == 0 {
 		return append(dst, '\n')
@@ -88,8 +96,11 @@ func (c *chart) appendRow(dst, key, figure []byte, value float64) []byte {
 
 // appendLabel appends key, escaped and cut to limit columns, and returns how many it takes.
 func appendLabel(dst, key []byte, limit int) (_ []byte, width int) {
-	if len(key) <= limit && printableASCII(key) {
+	switch plain := printableASCII(key[:min(len(key), limit+1)]); {
+	case plain && len(key) <= limit:
 		return append(dst, key...), len(key)
+	case plain:
+		return append(append(dst, key[:limit-1]...), ellipsis...), limit
 	}
 	// The library's default depends on the locale, and the output must not.
 	cells := runewidth.Condition{StrictEmojiNeutral: true}
@@ -103,6 +114,13 @@ func appendLabel(dst, key []byte, limit int) (_ []byte, width int) {
 }
 
 func printableASCII(key []byte) bool {
+	const ones = 0x0101010101010101
+	for ; len(key) >= 8; key = key[8:] {
+		// A byte below a space borrows, and one above a tilde has its high bit set, or gains it.
+		if word := binary.LittleEndian.Uint64(key); (word|(word-' '*ones)|(word+ones))&(0x80*ones) != 0 {
+			return false
+		}
+	}
 	for _, c := range key {
 		if c < ' ' || c > '~' {
 			return false

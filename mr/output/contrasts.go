@@ -46,7 +46,7 @@ func writeContrastText(out *sink, o Options, each contrasts) (written Written, e
 		for _, c := range batch {
 			written.InvalidUTF8 = written.InvalidUTF8 || !utf8.Valid(c.key)
 			line = appendLine(line[:0], c)
-			if _, err := out.Write(line); err != nil {
+			if err := out.add(line); err != nil {
 				return err
 			}
 		}
@@ -83,13 +83,18 @@ func contrastLine(o Options) func(dst []byte, c contrast) []byte {
 		count = `"count":0}` + "\n"
 	default:
 	}
+	// Most keys have the same two counts as the one before, and so the same figures.
+	var figures []byte
+	last := contrast{a: -1}
 	return func(dst []byte, c contrast) []byte {
-		dst = appendKey(dst, c.key, count)
-		dst = strconv.AppendInt(append(dst, before[0]...), c.a, 10)
-		dst = strconv.AppendInt(append(dst, before[1]...), c.b, 10)
-		dst = appendScore(append(dst, before[2]...), c.ratio)
-		dst = appendScore(append(dst, before[3]...), c.g2)
-		return append(dst, after...)
+		if c.a != last.a || c.b != last.b {
+			figures = strconv.AppendInt(append(figures[:0], before[0]...), c.a, 10)
+			figures = strconv.AppendInt(append(figures, before[1]...), c.b, 10)
+			figures = appendScore(append(figures, before[2]...), c.ratio)
+			figures = append(appendScore(append(figures, before[3]...), c.g2), after...)
+			last = c
+		}
+		return append(appendKey(dst, c.key, count), figures...)
 	}
 }
 
@@ -128,7 +133,7 @@ func contrastChart(each contrasts, width int) (func(dst []byte, c contrast) []by
 }
 
 func writeContrastTable(out *sink, each contrasts) (written Written, err error) {
-	file := table.NewWriter(out, table.Column{Name: "count_a"}, table.Column{Name: "count_b"},
+	file := table.NewWriter(out.add, table.Column{Name: "count_a"}, table.Column{Name: "count_b"},
 		table.Column{Name: "log2_ratio", Float: true}, table.Column{Name: "g2", Float: true})
 	var (
 		pager   table.Pager

@@ -50,7 +50,6 @@ func newRanking(j *mr.Job, top int) *ranking {
 	if memory == 0 {
 		memory = mr.MachineMemory() / 2
 	}
-	j.MaxKey = cmp.Or(j.MaxKey, int(min(16<<20, memory/16)))
 	j.Memory = max(memory/2, mr.MinMemory)
 	return &ranking{
 		top:   top,
@@ -59,7 +58,6 @@ func newRanking(j *mr.Job, top int) *ranking {
 		limits: spill.Limits{
 			Workers: cmp.Or(j.Threads, runtime.GOMAXPROCS(0)),
 			Memory:  min(max(memory-j.Memory, minRankingMemory), 4<<30) / 2, // half for entries, half to write them
-			MaxKey:  j.MaxKey + rankLen,
 		},
 	}
 }
@@ -70,7 +68,7 @@ func (r *ranking) add(ctx context.Context, c contrast) error {
 	}
 	e := entry{^math.Float64bits(c.g2), r.added, uint32(len(r.keys)), uint32(rankLen + len(c.key)), c.b}
 	r.added++
-	r.entries = append(r.entries, e)
+	r.entries, r.keys = append(double(r.entries, 1), e), double(r.keys, int(e.size))
 	for _, word := range [...]uint64{e.rank, e.number, uint64(c.a)} {
 		r.keys = binary.BigEndian.AppendUint64(r.keys, word)
 	}
@@ -84,6 +82,14 @@ func (r *ranking) add(ctx context.Context, c contrast) error {
 		r.compact()
 	}
 	return nil
+}
+
+// double makes room for n more. Append alone grows a large slice by quarters, and leaves four times its size as garbage.
+func double[T entry | byte](s []T, n int) []T {
+	if len(s)+n <= cap(s) {
+		return s
+	}
+	return append(make([]T, 0, max(2*len(s), len(s)+n)), s...)
 }
 
 // sort also drops the entries that cannot reach the top.

@@ -22,12 +22,6 @@ const (
 	compressorMemory = 3 << 19
 )
 
-// The tags of frames.
-const (
-	plain = iota
-	compressed
-)
-
 // A sink is the ordered end of the output.
 type sink struct {
 	w           io.Writer
@@ -47,53 +41,35 @@ func newSink(w io.Writer, c Compression, memory int64) *sink {
 // hold puts text before whatever is written next, so that a header is not all that a failed run prints.
 func (s *sink) hold(text string) { s.held = append(s.held, text...) }
 
-// Write writes data, compressing it on the caller's goroutine.
-func (s *sink) Write(data []byte) (int, error) {
-	for rest := data; len(rest) > 0; {
-		n := min(len(rest), heldSize-len(s.held))
-		s.held, rest = append(s.held, rest[:n]...), rest[n:]
+// add writes data in due course, compressing it on the caller's goroutine.
+func (s *sink) add(data []byte) error {
+	for len(data) > 0 {
+		n := min(len(data), heldSize-len(s.held))
+		s.held, data = append(s.held, data[:n]...), data[n:]
 		if len(s.held) == heldSize {
 			if err := s.flush(); err != nil {
-				return 0, err
+				return err
 			}
 		}
 	}
-	return len(data), nil
+	return nil
 }
 
-// encoder returns an encoder of the text that format appends, whose results go to writeEncoded.
-func (s *sink) encoder(format func(dst []byte, pairs []mr.Pair) []byte) mr.Encoder {
-	if s.compressors == nil {
-		return func(dst []byte, pairs []mr.Pair) ([]byte, error) { return format(dst, pairs), nil }
+// appendCompressed appends a frame of the text that format makes of pairs.
+func (s *sink) appendCompressed(dst []byte, pairs []mr.Pair, format lines) (_ []byte, valid bool, err error) {
+	c := s.compressors.get()
+	defer s.compressors.put(c)
+	text, valid := format(c.text[:0], pairs)
+	if cap(text) <= 4*heldSize {
+		c.text = text
 	}
-	return func(dst []byte, pairs []mr.Pair) ([]byte, error) {
-		c := s.compressors.get()
-		defer s.compressors.put(c)
-		text := format(c.text[:0], pairs)
-		if cap(text) <= 4*heldSize {
-			c.text = text
-		}
-		if len(text) < minMember {
-			dst, start := frame.Begin(dst, plain)
-			return frame.End(append(dst, text...), start), nil
-		}
-		dst, start := frame.Begin(dst, compressed)
-		dst, err := c.compress(dst, text)
-		return frame.End(dst, start), err
+	if len(text) < minMember {
+		dst, start := frame.Begin(dst, tagText)
+		return frame.End(append(dst, text...), start), valid, nil
 	}
-}
-
-func (s *sink) writeEncoded(data []byte) error {
-	if s.compressors == nil {
-		return s.writeReady(data)
-	}
-	return frame.Each(data, func(tag uint32, body []byte) error {
-		if tag == compressed {
-			return s.writeReady(body)
-		}
-		_, err := s.Write(body)
-		return err
-	})
+	dst, start := frame.Begin(dst, tagReady)
+	dst, err = c.compress(dst, text)
+	return frame.End(dst, start), valid, err
 }
 
 // writeReady writes bytes that are in their final form.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"io"
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"example.com/wordcount/mr"
@@ -57,9 +56,6 @@ type source struct {
 	scan   func(q mr.Query, newVisitor func() func([]mr.Pair) error) error
 }
 
-// lines appends a line for each pair, and reports whether all the keys are UTF-8.
-type lines func(dst []byte, pairs []mr.Pair) (_ []byte, valid bool)
-
 func write(w io.Writer, o Options, from source) (written Written, err error) {
 	if err := o.Validate(); err != nil {
 		return written, err
@@ -89,76 +85,6 @@ func observe(from source, q mr.Query) error {
 	})
 }
 
-func writeText(out *sink, o Options, from source, invalid *atomic.Bool) error {
-	newLines := func() lines { return linesOf(o.Format, o.Terminal) }
-	switch o.Format {
-	case CSV:
-		out.hold("key,count\n")
-	case Bars:
-		c, err := fitChart(from, o)
-		if err != nil {
-			return err
-		}
-		newLines = func() lines { return c.lines }
-	default:
-	}
-	return from.encode(func() mr.Encoder {
-		appendLines := newLines()
-		return out.encoder(func(dst []byte, pairs []mr.Pair) []byte {
-			dst, valid := appendLines(dst, pairs)
-			if !valid {
-				invalid.Store(true)
-			}
-			return dst
-		})
-	}, out.writeEncoded)
-}
-
-// linesOf returns a text format other than Bars, for one goroutine.
-func linesOf(f Format, terminal bool) lines {
-	switch {
-	case terminal && f == JSONL:
-		return escapeJSON(linesOf(f, false))
-	case terminal:
-		return escapeKeys(linesOf(f, false))
-	case f == Uniq:
-		return rows.Uniq
-	case f == JSONL:
-		return rows.NewJSON().Append
-	case f == CSV:
-		return rows.NewCSV().Append
-	}
-	return func(dst []byte, pairs []mr.Pair) ([]byte, bool) { return rows.Delimited(dst, pairs, f.separator()) }
-}
-
-func (f Format) separator() string {
-	switch f {
-	case Space:
-		return " "
-	case CSV:
-		return ","
-	default:
-		return "\t"
-	}
-}
-
-// fitChart takes a first look at the pairs, since the first bar's length depends on all the others.
-func fitChart(from source, o Options) (*chart, error) {
-	var mu sync.Mutex
-	var all extent
-	q := mr.Query{Prefix: o.Query.Prefix, Min: o.Query.Min, Top: o.Query.Top}
-	err := from.scan(q, func() func([]mr.Pair) error {
-		return func(pairs []mr.Pair) error {
-			batch := extentOf(pairs)
-			mu.Lock()
-			defer mu.Unlock()
-			all = all.union(batch)
-			return nil
-		}
-	})
-	return newChart(all, o.Width), err
-}
-
 func writeParquet(out *sink, from source, invalid *atomic.Bool) error {
 	// A pager holds a batch twice over, so a small budget pays for only a few at a time.
 	const pagerMemory = 256 << 10
@@ -184,7 +110,7 @@ func writeParquet(out *sink, from source, invalid *atomic.Bool) error {
 		}
 		return p.Numbers(dst, 1, p.counts)
 	}
-	file := table.NewWriter(out, table.Column{Name: "count"})
+	file := table.NewWriter(out.add, table.Column{Name: "count"})
 	if err := from.encode(func() mr.Encoder { return encode }, file.Add); err != nil {
 		return err
 	}

@@ -8,12 +8,14 @@ import (
 	"io"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/klauspost/compress/zstd"
 	"github.com/parquet-go/parquet-go"
 
 	"example.com/wordcount/mr"
 	"example.com/wordcount/mr/input"
+	"example.com/wordcount/mr/output/internal/rows"
 )
 
 func pair(key string, count int64) mr.Pair { return mr.Pair{Key: []byte(key), Value: count} }
@@ -79,6 +81,21 @@ func TestWritePairs(t *testing.T) {
 	}
 }
 
+func TestHugeKeysAreWrittenLikeOthers(t *testing.T) {
+	pairs := []mr.Pair{
+		pair(strings.Repeat("=é\"\x01", hugeKey), 2), pair("between", 1), pair(strings.Repeat("z\xff", hugeKey), 3),
+	}
+	r := resultOf(t, mr.Job{}, pairs)
+	for _, format := range []Format{TSV, Space, Uniq, JSONL, CSV} {
+		var want, packed bytes.Buffer
+		must(WritePairs(&want, pairs, Options{Format: format}))(t)
+		written := must(Write(t.Context(), &packed, r, Options{Format: format, Compress: Gzip}))(t)
+		if got := must(io.ReadAll(must(gzip.NewReader(&packed))(t)))(t); !bytes.Equal(got, want.Bytes()) || !written.InvalidUTF8 {
+			t.Errorf("%s: got %.60q, %+v; want %.60q", format, got, written, &want)
+		}
+	}
+}
+
 func TestBarsLineUp(t *testing.T) {
 	pairs := []mr.Pair{
 		pair("the", 160), pair("日本語", 85), pair("e\u0301\x1b", 1), pair("none", 0), pair("debt", -40),
@@ -96,6 +113,19 @@ debt              -40 ░░░░
 	if out.String() != want {
 		t.Errorf("got\n%s\nwant\n%s", &out, want)
 	}
+}
+
+func FuzzBarsAreSafeToShow(f *testing.F) {
+	for _, key := range []string{"", "a long key with a\x7f in it", "1234567\x1f", "👨‍👩‍👧 🇫🇷", strings.Repeat("\u0301", 999), "1234567\xff"} {
+		f.Add([]byte(key), int64(-7), uint8(30))
+	}
+	f.Fuzz(func(t *testing.T, key []byte, count int64, width uint8) {
+		var out strings.Builder
+		must(WritePairs(&out, []mr.Pair{{Key: key, Value: count}}, Options{Format: Bars, Width: int(width)}))(t)
+		if line := strings.TrimSuffix(out.String(), "\n"); !utf8.ValidString(line) || strings.ContainsFunc(line, rows.Hazard) {
+			t.Errorf("%q is drawn as %q", key, line)
+		}
+	})
 }
 
 func TestRefusedOptions(t *testing.T) {

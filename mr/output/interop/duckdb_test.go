@@ -60,7 +60,9 @@ func TestDuckDBReadsEveryKindOfParquet(t *testing.T) {
 	for i := range 1_200_000 {
 		fmt.Fprintln(&many, i)
 	}
-	for name, text := range map[string]string{"empty": "", "binary": "caf\xe9 café caf\xe9", "row groups": many.String()} {
+	for name, text := range map[string]string{
+		"empty": "", "binary": "caf\xe9 café caf\xe9", "row groups": many.String(), "huge key": "a z " + strings.Repeat("k", 1<<20),
+	} {
 		dir := t.TempDir()
 		writeFile(t, filepath.Join(dir, "in"), text)
 		run(t, dir, wordcount, "--format", "parquet", "-o", "out.parquet", "in")

@@ -5,8 +5,13 @@ import (
 	"example.com/wordcount/spill"
 )
 
-// formulaStarts has a bit for each first byte that makes a spreadsheet evaluate a cell, but for '@'.
-const formulaStarts uint64 = 1<<'=' | 1<<'+' | 1<<'-' | 1<<'\t' | 1<<'\r' | 1<<'\n'
+const quotedInCSV = "\",\r\n"
+
+// startsFormula reports whether a spreadsheet may evaluate a cell that starts with c.
+func startsFormula(c byte) bool {
+	const below64 uint64 = 1<<'=' | 1<<'+' | 1<<'-' | 1<<'\t' | 1<<'\r' | 1<<'\n'
+	return below64>>c&1 != 0 || c == '@'
+}
 
 // CSV writes comma-separated values. One goroutine may use it.
 type CSV struct {
@@ -15,7 +20,7 @@ type CSV struct {
 }
 
 // NewCSV returns a writer of comma-separated values.
-func NewCSV() *CSV { return &CSV{newBlock(`"`), marks{set: kernel.NewByteSet("\",\r\n")}} }
+func NewCSV() *CSV { return &CSV{newBlock(`"`), marks{set: kernel.NewByteSet(quotedInCSV)}} }
 
 // Append appends key,count for each pair, quoted as RFC 4180 says. A key that would start a
 // formula gets a leading apostrophe. The empty key is quoted, to tell it from a missing value.
@@ -42,7 +47,7 @@ func (c *CSV) appendLoaded(out []byte, at int, pairs []spill.Pair) []byte {
 		quoted := oneIf(c.quoted.within(from, end)) | oneIf(from == end)
 		out[at] = '"'
 		at += quoted
-		if from < end && (formulaStarts>>b.text[from]&1 != 0 || b.text[from] == '@') {
+		if from < end && startsFormula(b.text[from]) {
 			out[at] = '\''
 			at++
 		}

@@ -18,12 +18,16 @@ type JSON struct{ block *Block }
 
 // NewJSON returns a writer of JSON Lines.
 func NewJSON() JSON {
-	special := []byte(`"\`)
-	for c := range byte(' ') {
-		special = append(special, c)
+	var escaped []byte
+	for c := range byte(utf8.RuneSelf) {
+		if escapedInJSON(c) {
+			escaped = append(escaped, c)
+		}
 	}
-	return JSON{newBlock(string(special))}
+	return JSON{newBlock(string(escaped))}
 }
+
+func escapedInJSON(c byte) bool { return c < ' ' || c == '"' || c == '\\' }
 
 // Append appends {"key":…,"count":…} for each pair, with key_base64 for a key that is not UTF-8.
 func (j JSON) Append(dst []byte, pairs []spill.Pair) (_ []byte, valid bool) {

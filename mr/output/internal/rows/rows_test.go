@@ -81,11 +81,23 @@ func checkFormats(t *testing.T, pairs []spill.Pair) {
 			t.Fatalf("%s: got %.200q, valid %v; want %.200q, valid %v", name, got, valid, want, allValid)
 		}
 	}
+	checkStreamed := func(want []byte, line func(spill.Pair) Line) {
+		t.Helper()
+		var got []byte
+		for _, p := range pairs {
+			_ = line(p).Stream(func(piece []byte) error { got = append(got, piece...); return nil })
+		}
+		if want = bytes.TrimPrefix(want, []byte("before")); !bytes.Equal(got, want) {
+			t.Fatalf("streamed %.200q, want %.200q", got, want)
+		}
+	}
 	for _, separator := range []string{"\t", "", " → "} {
 		got, valid := Delimited([]byte("before"), pairs, separator)
+		checkStreamed(got, func(p spill.Pair) Line { return DelimitedLine(p, separator) })
 		check("delimited", got, valid, func(p spill.Pair) string { return fmt.Sprintf("%s%s%d\n", p.Key, separator, p.Value) })
 	}
 	got, valid := Uniq([]byte("before"), pairs)
+	checkStreamed(got, UniqLine)
 	check("uniq", got, valid, func(p spill.Pair) string { return fmt.Sprintf("%7d %s\n", p.Value, p.Key) })
 
 	got, valid = NewCSV().Append([]byte("before"), pairs)
@@ -96,9 +108,11 @@ func checkFormats(t *testing.T, pairs []spill.Pair) {
 		}
 		return fmt.Sprintf("%s,%d\n", key, p.Value)
 	})
+	checkStreamed(got, CSVLine)
 	checkCSVParses(t, got[len("before"):], pairs)
 
 	got, valid = NewJSON().Append(nil, pairs)
+	checkStreamed(got, JSONLine)
 	checkJSONParses(t, got, pairs)
 	block := NewBlock()
 	if valid != allValid || block.Valid(pairs) != allValid {

@@ -39,13 +39,26 @@ type Pager struct {
 
 // Keys appends a page of the keys of pairs.
 func (p *Pager) Keys(dst []byte, pairs []spill.Pair) ([]byte, error) {
+	if len(pairs) == 1 && len(pairs[0].Key) > maxKept {
+		return p.hugeKey(dst, pairs[0].Key)
+	}
 	plain := p.plain[:0]
 	for i := range pairs {
 		plain = binary.LittleEndian.AppendUint32(plain, uint32(len(pairs[i].Key)))
 		plain = append(plain, pairs[i].Key...)
 	}
 	p.plain = plain
-	return p.appendPage(dst, 0, len(pairs))
+	return p.compressPage(dst, 0, len(pairs))
+}
+
+// hugeKey wraps key as one Snappy literal, since compressing it would take two more copies.
+func (p *Pager) hugeKey(dst, key []byte) ([]byte, error) {
+	const longLiteral = 63 << 2
+	size := 4 + len(key)
+	head := append(binary.AppendUvarint(nil, uint64(size)), longLiteral)
+	head = binary.LittleEndian.AppendUint32(head, uint32(size-1))
+	head = binary.LittleEndian.AppendUint32(head, uint32(len(key)))
+	return p.appendPage(dst, 0, 1, size, head, key)
 }
 
 // Numbers appends a page of a column, from 1, given the bits of its int64 or float64 values.
@@ -55,20 +68,29 @@ func (p *Pager) Numbers(dst []byte, column int, values []uint64) ([]byte, error)
 		plain = binary.LittleEndian.AppendUint64(plain, v)
 	}
 	p.plain = plain
-	return p.appendPage(dst, column, len(values))
+	return p.compressPage(dst, column, len(values))
 }
 
-func (p *Pager) appendPage(dst []byte, column, values int) ([]byte, error) {
-	p.packed = s2.EncodeSnappy(slices.Grow(p.packed[:0], s2.MaxEncodedLen(len(p.plain))), p.plain)
+func (p *Pager) compressPage(dst []byte, column, values int) ([]byte, error) {
+	size := len(p.plain)
+	packed := s2.EncodeSnappy(slices.Grow(p.packed[:0], s2.MaxEncodedLen(size)), p.plain)
+	if p.packed = packed; size > maxKept {
+		p.plain, p.packed = nil, nil
+	}
+	return p.appendPage(dst, column, values, size, packed, nil)
+}
+
+// appendPage appends the page whose compressed bytes are head and then tail.
+func (p *Pager) appendPage(dst []byte, column, values, plainSize int, head, tail []byte) ([]byte, error) {
 	if p.thrift == nil {
 		p.thrift = thrift.NewEncoder(new(thrift.CompactProtocol).NewWriter(&p.header))
 	}
 	p.header.Reset()
 	err := p.thrift.Encode(&format.PageHeader{
 		Type:                 format.DataPage,
-		UncompressedPageSize: int32(len(p.plain)),
-		CompressedPageSize:   int32(len(p.packed)),
-		CRC:                  int32(crc32.ChecksumIEEE(p.packed)),
+		UncompressedPageSize: int32(plainSize),
+		CompressedPageSize:   int32(len(head) + len(tail)),
+		CRC:                  int32(crc32.Update(crc32.ChecksumIEEE(head), crc32.IEEETable, tail)),
 		DataPageHeader: thrift.New(format.DataPageHeader{
 			NumValues:               int32(values),
 			Encoding:                format.Plain,
@@ -81,10 +103,7 @@ func (p *Pager) appendPage(dst []byte, column, values int) ([]byte, error) {
 	}
 	dst, start := frame.Begin(dst, uint32(column))
 	dst = binary.LittleEndian.AppendUint32(dst, uint32(values))
-	dst = binary.LittleEndian.AppendUint32(dst, uint32(p.header.Len()+len(p.plain)))
-	dst = append(append(dst, p.header.Bytes()...), p.packed...)
-	if cap(p.plain) > maxKept {
-		p.plain, p.packed = nil, nil
-	}
-	return frame.End(dst, start), nil
+	dst = binary.LittleEndian.AppendUint32(dst, uint32(p.header.Len()+plainSize))
+	dst = append(append(dst, p.header.Bytes()...), head...)
+	return frame.End(append(dst, tail...), start), nil
 }

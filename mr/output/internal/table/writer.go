@@ -1,9 +1,7 @@
 package table
 
 import (
-	"bufio"
 	"encoding/binary"
-	"io"
 
 	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
@@ -28,7 +26,7 @@ type Column struct {
 
 // A Writer makes a file of the pages that Pagers give.
 type Writer struct {
-	out     *bufio.Writer // keeps its first error, so only the last write of a call is checked
+	out     func([]byte) error
 	offset  int64
 	numbers []Column
 	chunks  []chunk // of the open row group; the keys first
@@ -42,16 +40,20 @@ type chunk struct {
 }
 
 // NewWriter starts a file with a column "key" and the given ones.
-func NewWriter(w io.Writer, numbers ...Column) *Writer {
-	t := &Writer{out: bufio.NewWriterSize(w, 256<<10), numbers: numbers, chunks: make([]chunk, 1+len(numbers))}
-	_ = t.write([]byte(magic))
-	return t
+// Its pieces go to write, which should buffer them.
+func NewWriter(write func([]byte) error, numbers ...Column) *Writer {
+	return &Writer{out: write, numbers: numbers, chunks: make([]chunk, 1+len(numbers))}
 }
 
 func (w *Writer) write(data []byte) error {
+	if w.offset == 0 {
+		w.offset = int64(len(magic))
+		if err := w.out([]byte(magic)); err != nil {
+			return err
+		}
+	}
 	w.offset += int64(len(data))
-	_, err := w.out.Write(data)
-	return err
+	return w.out(data)
 }
 
 // Add takes the pages of any number of whole batches, in the order of their rows.
@@ -74,7 +76,7 @@ func (w *Writer) Add(pages []byte) error {
 	})
 }
 
-func (w *Writer) endGroup() (err error) {
+func (w *Writer) endGroup() error {
 	start := w.offset - w.chunks[0].packed
 	group := format.RowGroup{NumRows: w.chunks[0].values, FileOffset: start, Ordinal: int16(len(w.groups))}
 	for i, c := range w.chunks {
@@ -91,11 +93,13 @@ func (w *Writer) endGroup() (err error) {
 		}})
 		group.TotalByteSize += c.plain
 		group.TotalCompressedSize += c.packed
-		err = w.write(c.pages)
+		if err := w.write(c.pages); err != nil {
+			return err
+		}
 		w.chunks[i] = chunk{pages: c.pages[:0]}
 	}
 	w.groups, w.waiting = append(w.groups, group), 0
-	return err
+	return nil
 }
 
 func (w *Writer) column(i int) (string, format.Type) {
@@ -126,10 +130,7 @@ func (w *Writer) Close(text bool) error {
 		return err
 	}
 	footer = binary.LittleEndian.AppendUint32(footer, uint32(len(footer)))
-	if err := w.write(append(footer, magic...)); err != nil {
-		return err
-	}
-	return w.out.Flush()
+	return w.write(append(footer, magic...))
 }
 
 func (w *Writer) schema(text bool) []format.SchemaElement {
