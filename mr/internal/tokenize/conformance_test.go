@@ -48,13 +48,11 @@ func TestWordsAgreeWithWordBreakTest(t *testing.T) {
 			}
 			cases += one(text != "")
 			// Alone, a case with a hard character goes whole to the library; indented, it meets the masks.
-			for _, indent := range []int{0, 4*maskLen - 2} {
-				for _, size := range []int{1, pieceLen} {
-					clear(r.counts)
-					err := r.mapFile([]byte(strings.Repeat("\n", indent*one(size > 1))+text), size)
-					if diff := difference(r.counts, want); err != nil || diff != "" {
-						t.Fatalf("%v kernel, batches of %d: %s: %v%s", k, size, line, err, diff)
-					}
+			for _, c := range []struct{ indent, size int }{{0, 1}, {0, pieceLen}, {4*maskLen - 2, pieceLen}} {
+				clear(r.counts)
+				err := r.mapFile([]byte(strings.Repeat("\n", c.indent)+text), c.size)
+				if diff := difference(r.counts, want); err != nil || diff != "" {
+					t.Fatalf("%v kernel, %+v: %s: %v%s", k, c, line, err, diff)
 				}
 			}
 		}

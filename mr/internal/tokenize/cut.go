@@ -35,7 +35,7 @@ func cutAfter(isSeparator func(rune) bool) cutter {
 
 // at reports whether i, which is positive, is a cut of a text that goes on.
 func (c cutter) at(text []byte, i int) bool {
-	before, size := rune(text[i-1]), 1
+	before := rune(text[i-1])
 	switch {
 	case before == '\n':
 		return true
@@ -44,6 +44,7 @@ func (c cutter) at(text []byte, i int) bool {
 	case c.within == nil:
 		return false
 	case before >= utf8.RuneSelf:
+		var size int
 		if before, size = utf8.DecodeLastRune(text[:i]); size == 1 {
 			return false
 		}

@@ -70,7 +70,7 @@ func newRigWithin(tb testing.TB, c Config, limit int64) *rig {
 func (r *rig) checkRepaid() {
 	for _, m := range r.mappers {
 		held := slices.ContainsFunc(m.lender.buffers, func(b *buffer) bool { return b.charged > 0 })
-		if held || m.seen != nil && (m.seen.arena.charged > 0 || len(m.seen.slots) > standingSlots) {
+		if held || m.seen != nil && m.seen.charged > 0 {
 			r.tb.Error("a mapper kept memory that it was charged for")
 		}
 	}

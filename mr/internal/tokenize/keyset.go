@@ -3,40 +3,44 @@ package tokenize
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
+	"fmt"
 	"hash/maphash"
+
+	"example.com/wordcount/mr/internal/memory"
 )
 
 // A keySet holds the distinct keys of one record.
 //
-// Keys lie in an arena, each after its length, and an open-addressed table
-// points at them. Most records are a few words, so emptying the table must cost
-// nothing: a slot holds a key's place in all that the arena has ever held, and
-// is free if that lies before the current record.
+// Keys lie in blocks, each after its length, so that growing copies nothing, and
+// an open-addressed table points at them. Most records are a few words, so
+// emptying the table must cost nothing: places run on from record to record, and
+// a slot is free if its place lies before the current one.
 type keySet struct {
 	mapper *Mapper
 	seed   maphash.Seed
 
 	slots    []uint64 // high bits of the hash, then the place
 	standing []uint64
-	arena    *buffer
-	origin   uint64 // place of the arena's first byte; never 0
+	blocks   [][]byte // the first is standing, and a long key has one to itself
+	origin   uint64   // place of the first block; never 0
 	keys     int
+	charged  int
 }
 
 const (
 	placeBits     = 44
 	placeMask     = 1<<placeBits - 1
+	keyBlockLen   = 64 << 10
 	lengthLen     = 4
-	slotLen       = 8
 	standingSlots = 8192
-	keySetName    = "the distinct keys of one record under --doc-freq"
 )
 
 func newKeySet(m *Mapper) *keySet {
 	slots := make([]uint64, standingSlots)
 	return &keySet{
 		mapper: m, seed: maphash.MakeSeed(),
-		slots: slots, standing: slots, arena: m.newLastingBuffer(keySetName), origin: 1,
+		slots: slots, standing: slots, blocks: [][]byte{make([]byte, 0, keyBlockLen)}, origin: 1,
 	}
 }
 
@@ -45,61 +49,91 @@ func (s *keySet) add(key []byte) (added bool, err error) {
 	mask := uint64(len(s.slots) - 1)
 	i := hash & mask
 	for ; s.slots[i]&placeMask >= s.origin; i = (i + 1) & mask {
-		if slot := s.slots[i]; slot^hash <= placeMask && bytes.Equal(s.keyAt(slot&placeMask-s.origin), key) {
-			return false, nil
+		if slot := s.slots[i]; slot^hash <= placeMask {
+			at := slot&placeMask - s.origin
+			if bytes.Equal(firstKey(s.blocks[at/keyBlockLen][at%keyBlockLen:]), key) {
+				return false, nil
+			}
 		}
 	}
-	if err := s.arena.reserve(lengthLen + len(key)); err != nil {
-		return false, err
+	last := len(s.blocks) - 1
+	if size := lengthLen + len(key); len(s.blocks[last])+size > keyBlockLen {
+		size = max(size, keyBlockLen)
+		if err := s.charge(size); err != nil {
+			return false, err
+		}
+		s.blocks = append(s.blocks, make([]byte, 0, size))
+		last++
 	}
-	s.slots[i] = hash&^placeMask | (s.origin + uint64(len(s.arena.bytes)))
-	s.arena.bytes = append(binary.LittleEndian.AppendUint32(s.arena.bytes, uint32(len(key))), key...)
+	s.slots[i] = hash&^placeMask | s.place(last, len(s.blocks[last]))
+	s.blocks[last] = append(binary.LittleEndian.AppendUint32(s.blocks[last], uint32(len(key))), key...)
 	if s.keys++; s.keys > len(s.slots)/2 {
 		return true, s.enlarge()
 	}
 	return true, nil
 }
 
-func (s *keySet) keyAt(at uint64) []byte {
-	entry := s.arena.bytes[at:]
-	return entry[lengthLen:][:binary.LittleEndian.Uint32(entry)]
+func (s *keySet) place(block, at int) uint64 {
+	return s.origin + uint64(block)*keyBlockLen + uint64(at)
 }
 
-// enlarge doubles the table. The arena has every key, so the old table can go first.
+func firstKey(entries []byte) []byte {
+	return entries[lengthLen:][:binary.LittleEndian.Uint32(entries)]
+}
+
+// enlarge doubles the table. The blocks have every key, so the old table can go first.
 func (s *keySet) enlarge() error {
 	size := 2 * len(s.slots)
-	s.releaseSlots()
-	if err := s.mapper.lender.grow(size*slotLen, keySetName); err != nil {
-		return s.mapper.locate(err)
+	if len(s.slots) > standingSlots {
+		s.slots = s.standing
+		s.repay(size / 2 * wordLen)
+	}
+	if err := s.charge(size * wordLen); err != nil {
+		return err
 	}
 	s.slots = make([]uint64, size)
 	mask := uint64(size - 1)
-	for at := uint64(0); at < uint64(len(s.arena.bytes)); {
-		key := s.keyAt(at)
-		hash := maphash.Bytes(s.seed, key)
-		i := hash & mask
-		for s.slots[i] != 0 {
-			i = (i + 1) & mask
+	for b, block := range s.blocks {
+		for at := 0; at < len(block); {
+			key := firstKey(block[at:])
+			hash := maphash.Bytes(s.seed, key)
+			i := hash & mask
+			for s.slots[i] != 0 {
+				i = (i + 1) & mask
+			}
+			s.slots[i] = hash&^placeMask | s.place(b, at)
+			at += lengthLen + len(key)
 		}
-		s.slots[i] = hash&^placeMask | (s.origin + at)
-		at += lengthLen + uint64(len(key))
 	}
 	return nil
 }
 
-func (s *keySet) releaseSlots() {
-	if size := len(s.slots); size > standingSlots {
-		s.slots = s.standing
-		s.mapper.lender.shrink(size * slotLen)
+func (s *keySet) charge(n int) error {
+	err := s.mapper.lender.grow(n, "the distinct keys of one record")
+	if _, refused := errors.AsType[*memory.TooLargeError](err); refused {
+		// The refusal speaks of one step, and the record may need any number more.
+		return s.mapper.locate(fmt.Errorf(
+			"--doc-freq holds the distinct keys of a record, and this one has more than the %d that fit; raise --memory", s.keys))
 	}
+	if err == nil {
+		s.charged += n
+	}
+	return err
+}
+
+func (s *keySet) repay(n int) {
+	s.mapper.lender.shrink(n)
+	s.charged -= n
 }
 
 // reset empties the set, and gives back what it was charged.
 func (s *keySet) reset() {
-	s.origin += uint64(len(s.arena.bytes))
-	s.keys = 0
-	s.arena.release()
-	s.releaseSlots()
+	last := len(s.blocks) - 1
+	s.origin = s.place(last, len(s.blocks[last]))
+	clear(s.blocks[1:])
+	s.blocks = append(s.blocks[:0], s.blocks[0][:0])
+	s.slots, s.keys = s.standing, 0
+	s.repay(s.charged)
 	if s.origin > placeMask/2 {
 		clear(s.slots)
 		s.origin = 1

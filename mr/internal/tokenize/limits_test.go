@@ -126,16 +126,13 @@ func manyKeys(n int) []byte {
 }
 
 func TestLargeRecordsUnderDocFreq(t *testing.T) {
-	keys := string(manyKeys(3 * standingSlots))
+	keys := string(manyKeys(3*standingSlots)) + strings.Repeat("x", 2*keyBlockLen) + " after_the_long_key "
 	for _, record := range []tokens.Record{tokens.Line, tokens.File} {
 		c := configFor(tokens.Options{DocFreq: true, Record: record})
 		checkFile(t, c, []byte(keys+keys+"\nkey1 key1\n"+keys), 10_000, 1<<20)
 
 		err := newRigWithin(t, c, 1<<20).mapFile(manyKeys(100_000), 10_000)
-		if _, ok := errors.AsType[*memory.TooLargeError](err); !ok {
-			t.Fatalf("got %v, want a refusal", err)
-		}
-		wantError(t, err, `"file": byte `, "--doc-freq")
+		wantError(t, err, `"file": byte `, "--doc-freq", "raise --memory")
 	}
 }
 

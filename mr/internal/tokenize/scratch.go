@@ -52,22 +52,15 @@ type buffer struct {
 	standing []byte
 	charged  int
 	what     string
-	limit    int
 	mapper   *Mapper
 }
 
-// newBuffer returns a buffer for the text of chunks, which lasts for a batch.
+// newBuffer returns a buffer that is emptied as each batch ends.
 func (m *Mapper) newBuffer(what string) *buffer {
-	b := m.newLastingBuffer(what)
-	b.limit = math.MaxInt32 // spans must reach all of it
+	standing := make([]byte, 0, scratchLen)
+	b := &buffer{bytes: standing, standing: standing, what: what, mapper: m}
 	m.lender.buffers = append(m.lender.buffers, b)
 	return b
-}
-
-// newLastingBuffer returns a buffer that its owner releases.
-func (m *Mapper) newLastingBuffer(what string) *buffer {
-	standing := make([]byte, 0, scratchLen)
-	return &buffer{bytes: standing, standing: standing, what: what, limit: math.MaxInt, mapper: m}
 }
 
 // reserve makes room for n more bytes, and slack after them.
@@ -88,7 +81,7 @@ func (b *buffer) append(text []byte) error {
 
 func (b *buffer) enlarge(size int) error {
 	m := b.mapper
-	if size > b.limit {
+	if size > math.MaxInt32 { // spans must reach all of it
 		return m.locate(fmt.Errorf("%s would take more than 2 GiB", b.what))
 	}
 	if err := m.lender.grow(size, b.what); err != nil {
@@ -103,10 +96,8 @@ func (b *buffer) enlarge(size int) error {
 // release empties the buffer, and gives back what it was charged.
 func (b *buffer) release() {
 	b.bytes = b.standing
-	if b.charged > 0 {
-		b.mapper.lender.shrink(b.charged)
-		b.charged = 0
-	}
+	b.mapper.lender.shrink(b.charged)
+	b.charged = 0
 }
 
 // padded returns the contents and the slack after them.
