@@ -25,3 +25,6 @@ func lender(pipe *os.File) func([]byte) error {
 		return nil
 	}
 }
+
+// preferHugePages makes lending cheaper, which costs by the page.
+func preferHugePages(untouched []byte) { _ = unix.Madvise(untouched, unix.MADV_HUGEPAGE) }

@@ -11,3 +11,5 @@ func lender(pipe *os.File) func([]byte) error {
 		return err
 	}
 }
+
+func preferHugePages([]byte) {}

@@ -44,11 +44,13 @@ type stream struct {
 // newStream describes a stream of at least size bytes that replays this text.
 func newStream(text corpus.Corpus, size, keys uint64) *stream {
 	s := &stream{keys: keys, gap: stems / keys, seed: corpus.Mix(text.Seed)}
-	var round uint64
+	all := make([]byte, 0, text.Size+text.Size/8)
+	preferHugePages(all[:cap(all)])
 	for block := range text.Chunks {
-		s.blocks = append(s.blocks, bytes.Clone(block))
-		round += uint64(len(block))
+		all = append(all, block...)
+		s.blocks = append(s.blocks, all[len(all)-len(block):])
 	}
+	round := uint64(len(all))
 	s.steps = size / round * uint64(len(s.blocks))
 	for left := int64(size % round); left > 0; s.steps++ {
 		left -= int64(len(s.block(s.steps)))

@@ -17,7 +17,7 @@ import (
 )
 
 func terabyte(flags *flag.FlagSet) func(context.Context, *measure.Lab) error {
-	size, keys, text, memory := amount(1e12), amount(5e8), amount(16<<20), amount(4<<30)
+	size, keys, text, memory := amount(1e12), amount(5e8), amount(8<<20), amount(4<<30)
 	flags.Var(&size, "bytes", "the least size of the stream")
 	flags.Var(&keys, "keys", "the least number of distinct keys")
 	flags.Var(&text, "text", "bytes of realistic text to replay")
