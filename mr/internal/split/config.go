@@ -43,7 +43,7 @@ type Cutter interface {
 	// drops everything up to the next Resume, and an error is reported.
 	Overlong(head []byte) error
 	// Resume returns the first index in text where dropping stops, or -1.
-	// Successive calls overlap by three bytes.
+	// Successive calls overlap by eight bytes.
 	Resume(text []byte) int
 }
 

@@ -58,8 +58,7 @@ func (f *file) step(w *Worker) (bool, error) {
 		w.task.replace(newPathList(it.Path, f.startPump()))
 		return false, nil
 	case it.Dir != nil:
-		w.task.replace(&directory{it.Path, it.Dir})
-		return false, nil
+		return false, f.openDirectory(w)
 	case it.reader != nil:
 		if f.handle = f.unreadFile(); f.handle == nil {
 			return false, f.openStream(w)
@@ -69,9 +68,8 @@ func (f *file) step(w *Worker) (bool, error) {
 		info, err := os.Stat(it.Path)
 		if err == nil && info.IsDir() {
 			note(&f.reader.choices.dirs)
-			it.Dir, err = f.reader.rules.Root(it.Path)
-			if err == nil {
-				return false, nil
+			if it.Dir, err = f.reader.rules.Root(it.Path); err == nil {
+				return false, f.openDirectory(w)
 			}
 		}
 		if err != nil {
@@ -89,6 +87,14 @@ func (f *file) step(w *Worker) (bool, error) {
 }
 
 func (f *file) close() error { return nil }
+
+// openDirectory lists at once, since the schedule serves a waiting directory last.
+func (f *file) openDirectory(w *Worker) error {
+	d := &directory{f.item.Path, f.item.Dir}
+	w.task.replace(d)
+	_, err := d.step(w)
+	return err
+}
 
 // unreadFile returns the item's reader if it is a regular file at its start, as
 // redirected standard input is, since that can be mapped and read in parallel.
@@ -133,7 +139,9 @@ func (f *file) openRegular(w *Worker) (bool, error) {
 		return false, damaged(name, nowhere, err)
 	}
 	// A small file is read whole, and a byte more to see that it ends where it says.
-	f.size = info.Size()
+	if f.size = info.Size(); f.size >= largeFile {
+		adviseSequential(f.handle)
+	}
 	want := int64(headSize)
 	if f.size <= readSplit {
 		want = max(f.size+1, headSize)

@@ -8,8 +8,8 @@ import (
 	"example.com/wordcount/mr/internal/memory"
 )
 
-// minMapped is the size from which mapping a file beats reading it.
-const minMapped = 8 << 20
+// largeFile is the size from which a file is worth mapping, and advice about.
+const largeFile = 8 << 20
 
 // An extent is a batch of a span whose bytes are not there yet.
 type extent struct {
@@ -38,8 +38,7 @@ func (e extent) reserve(w *Worker) (text []byte, err error) {
 func (e extent) fetch(w *Worker) error {
 	s, r := e.span, w.reader
 	if s.file.mapping != nil {
-		memory.Populate(w.batch.Text)
-		return nil
+		return nil // faults map many pages each, and measure faster than populating
 	}
 	err := s.read(w.batch.Text, e.from)
 	if err == nil || r.book != nil && r.config.Options.SkipBad {
@@ -72,6 +71,7 @@ func newMapping(f *os.File, size int64) *mapping {
 	if err != nil {
 		return nil
 	}
+	adviseMapped(data)
 	return &mapping{data: data}
 }
 

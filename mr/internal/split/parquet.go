@@ -1,6 +1,7 @@
 package split
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -18,6 +19,9 @@ type rowGroups struct {
 func openParquet(x *indexed) (cursor, error) {
 	r := x.file.reader
 	f, err := column.Open(x, x.size, r.config.Options.Field, r.config.Budget)
+	if _, ok := errors.AsType[column.FieldError](err); ok {
+		return nil, located(x.name, nowhere, err) // the question is wrong, not the file
+	}
 	if err != nil {
 		return nil, damaged(x.name, nowhere, unexpected(err))
 	}

@@ -39,9 +39,9 @@ func Partition(sources []input.Source) (files, streams []input.Source, err error
 		isStream := s.Reader != nil
 		if !isStream {
 			// A path that is missing is for Open to report or to skip.
-			if info, err := os.Stat(s.Path); err == nil {
+			if info, err := os.Stat(s.Path); err == nil && !info.IsDir() {
 				_, unnamed := walk.Resolve(s.Path)
-				isStream = unnamed != nil || !info.IsDir() && !info.Mode().IsRegular()
+				isStream = unnamed != nil || !info.Mode().IsRegular()
 			}
 		}
 		if isStream {
@@ -63,7 +63,7 @@ func (r *Reader) namedItems() ([]item, error) {
 		info, err := stat(s)
 		if err != nil {
 			if !r.config.Options.SkipBad {
-				return nil, located(s.Path, nowhere, err)
+				return nil, r.tolerate(damaged(s.Path, nowhere, err))
 			}
 		} else if s.Reader != nil || !info.IsDir() && !info.Mode().IsRegular() {
 			if !streams.add(s.Reader, info) {

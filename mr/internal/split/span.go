@@ -14,7 +14,7 @@ const (
 	// cutOverlap is how much two windows share, so that a cut at their seam has its context.
 	cutOverlap = 32
 	// resumeOverlap is the same for Cutter.Resume.
-	resumeOverlap = 3
+	resumeOverlap = 8
 )
 
 // A span is the cursor of a plain file. Under the claim it reads only a small
@@ -78,7 +78,7 @@ func (s *span) prepare(w *Worker) (err error) {
 		s.carry = s.mark.Carry
 		f.count(at - s.start)
 	}
-	if o := r.config.Options; r.config.Map && !o.NoMmap && o.Field == "" && s.end-s.start >= minMapped {
+	if o := r.config.Options; r.config.Map && !o.NoMmap && o.Field == "" && s.end-s.start >= largeFile {
 		// Where a file cannot be mapped, reading it gives the same batches.
 		if f.mapping = newMapping(f.handle, f.size); f.mapping != nil {
 			s.split = int64(r.mapSplit)
@@ -187,6 +187,14 @@ func (s *span) nextCut(w *Worker, from, end, size int64) (int64, error) {
 		if target = (from + size + size/8) / size * size; target-from > size+maxWindow || target >= end {
 			target = from + size
 		}
+	}
+	if m := s.file.mapping; m != nil && size >= maxWindow {
+		// Touching the mapping, unlike a read, keeps the system reading ahead in huge pages.
+		lo := target - firstWindow
+		if cut := config.Cutter.Cut(m.data[lo:target]); cut > 0 {
+			return lo + int64(cut), nil
+		}
+		m.drop(lo, target)
 	}
 	for hi, n := target, int64(firstWindow); hi > from; hi, n = hi-n, min(8*n, maxWindow) {
 		lo := max(from, hi-n)

@@ -1,0 +1,197 @@
+package split
+
+import (
+	"bytes"
+	"encoding/binary"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"example.com/wordcount/mr/input"
+)
+
+func TestEveryCutOfAnArchiveIsAnError(t *testing.T) {
+	list := members([]string{prose(seeded(1), 100), prose(seeded(2), 100)})
+	for _, c := range []struct {
+		name       string
+		data       []byte
+		from, step int // a shorter start is not recognized
+	}{
+		{"gzip", gzipped(list[0].data), 4, 1},
+		{"zip", zipped(list...), 4, 1},
+		{"tar.gz", gzipped(tarred(list...)), 4, 1},
+		{"tar", tarred(list...), 288, 32},
+		{"parquet", parquetOf("a b\nc"), 8, 5},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			dir := t.TempDir()
+			for n := c.from; n < len(c.data); n += c.step {
+				j := pipes(c.data[:n])
+				if n%3 == 0 {
+					j = reads(write(t, dir, "cut", c.data[:n]))
+				}
+				if j.Workers = 1; c.name == "parquet" {
+					j.Options.Field = "text"
+				}
+				j.refuses(t, j.Sources[0].Path, "--skip-bad")
+			}
+		})
+	}
+}
+
+func TestSkipBadKeepsWholeWordsBeforeTheDamage(t *testing.T) {
+	first, second := prose(seeded(1), 500), prose(seeded(2), 3000)
+	data := tarred(members([]string{first, second})...)
+	start := bytes.Index(data, []byte(second))
+	for n := 600; n < len(second); n += 97 {
+		j := pipes(data[:start+n])
+		j.Options.SkipBad, j.SplitSize = true, n%50
+		kept := second[:wordCutter{}.Cut([]byte(second[:n]))]
+		if got := j.check(t, first, kept); len(got.skipped) != 1 || !strings.Contains(got.skipped[0], "pipe:d/1.txt") {
+			t.Fatalf("skipped %q, want the second member once", got.skipped)
+		}
+	}
+}
+
+func TestSkipBadGoesOnToTheNextMember(t *testing.T) {
+	list := []member{{"a", []byte("a")}, {"bad.gz", gzipped([]byte("half"))[:14]}, {"bad.zip", zipped()[:30]}, {"b", []byte("b")}}
+	for _, data := range [][]byte{tarred(list...), zipped(list...)} {
+		j := pipes(data)
+		j.Options.SkipBad = true
+		if got := j.check(t, "a", "b"); len(got.skipped) != 2 {
+			t.Errorf("skipped %q, want two members", got.skipped)
+		}
+	}
+}
+
+func TestCorruptArchives(t *testing.T) {
+	tar := tarred(member{"m", []byte("some text")})
+	wrongSum := gzipped(tar)
+	wrongSum[len(wrongSum)-6]++
+	pipes(wrongSum).refuses(t, "checksum")
+	pipes(bytes.Replace(zipped(member{"m", []byte("some text")}), []byte("some"), []byte("same"), 1)).refuses(t, "pipe:m", "checksum")
+	pipes(append(bytes.Clone(tar), "more"...)).refuses(t, "followed by other data")
+	pipes(bytes.Join([][]byte{tar, tar}, make([]byte, 10240))).check(t, "some text", "some text")
+}
+
+func TestNestingLimit(t *testing.T) {
+	data := []byte("deep")
+	for i := range maxDepth {
+		data = [...][]byte{gzipped(data), tarred(member{"t", data}), zipped(member{}, member{"z", data})}[i%3]
+	}
+	pipes(data).check(t, "deep")
+	pipes(gzipped(data)).refuses(t, "nested more than 8")
+}
+
+func TestTextThatStartsLikeAnArchive(t *testing.T) {
+	for _, text := range []string{"PK PK", "BZh a", "PAR1 of the text", strings.Repeat("0", 257) + "ustar " + strings.Repeat("0", 300)} {
+		pipes([]byte(text)).check(t, text)
+	}
+}
+
+func TestSpoolLeavesNothing(t *testing.T) {
+	data := zipped(member{"m", []byte("a")})
+	j := pipes(data)
+	j.TempDir = t.TempDir()
+	j.check(t, "a")
+	if left, err := os.ReadDir(j.TempDir); err != nil || len(left) > 0 {
+		t.Errorf("left %v, %v", left, err)
+	}
+	j = pipes(data)
+	j.TempDir, j.Options.SkipBad = filepath.Join(t.TempDir(), "missing"), true
+	j.refuses(t, "--temp-dir")
+}
+
+func TestUndecodableLines(t *testing.T) {
+	lone := wide(binary.LittleEndian, "a b\r\nc ! d\r\n\ufffd e")
+	lone = bytes.Replace(lone, []byte{'!', 0}, []byte{0, 0xd8}, 1)
+	for _, c := range []struct {
+		data           []byte
+		encoding, kept string
+	}{
+		{lone, "", "a b \ufffd e"},
+		{[]byte("\xb4\xca a\nb \x81 c\n\xc6\xb5"), "gbk", "词 a 频"},
+		{append(wide(binary.BigEndian, "a\nodd"), 0), "latin1", "a"},
+	} {
+		for size := range 12 {
+			j, lenient := pipes(c.data), pipes(c.data)
+			j.Options, j.SplitSize = input.Options{Encoding: c.encoding}, size
+			j.refuses(t, "not valid", "--encoding", "--skip-bad")
+			lenient.Options, lenient.SplitSize = input.Options{Encoding: c.encoding, SkipBad: true}, size
+			if got := lenient.check(t, c.kept); len(got.skipped) != 1 {
+				t.Errorf("skipped %q, want one line", got.skipped)
+			}
+		}
+	}
+}
+
+func TestFieldErrors(t *testing.T) {
+	job := func(data []byte, field string, skipBad bool) job {
+		j := reads(write(t, t.TempDir(), "f", data))
+		j.Options, j.Carries, j.SplitSize = input.Options{Field: field, SkipBad: skipBad}, false, 20
+		return j
+	}
+	broken := []byte("{\"text\":\"a\"}\n{\"text\":\"b\n{\"text\":1}\n{\"text\":\"c\"}")
+	job(broken, "text", false).refuses(t, "byte", "--skip-bad")
+	if got := job(broken, "text", true).check(t, "a c"); len(got.skipped) != 2 {
+		t.Errorf("skipped %q, want two records", got.skipped)
+	}
+	for _, skipBad := range []bool{false, true} {
+		job([]byte("\n{\"content\":\"a\"}\n{\"content\":\"b\"}\n"), "text", skipBad).refuses(t, `"text"`, "content")
+		job(parquetOf("a"), "", skipBad).refuses(t, "--field", "text")
+		job(parquetOf("a"), "content", skipBad).refuses(t, "content", "text")
+	}
+	job([]byte("\n\n"), "text", false).check(t)
+	job([]byte(`{"text":null}`), "text", false).check(t)
+}
+
+func TestFileThatShrinks(t *testing.T) {
+	for name, data := range map[string][]byte{"plain": []byte(prose(seeded(1), 200_000)), "tar": tarred(member{"m", []byte(prose(seeded(1), 200_000))})} {
+		path := write(t, t.TempDir(), name, data)
+		j := reads(path)
+		j.SplitSize, j.Carries = 1000, false
+		shrink := sync.OnceFunc(func() { sure(os.Truncate(path, 150_000)) })
+		j.onBatch = func(*Batch) { shrink() }
+		j.refuses(t, name, "shrank")
+	}
+}
+
+func TestFileThatVanishes(t *testing.T) {
+	for _, skipBad := range []bool{false, true} {
+		dir := t.TempDir()
+		j := reads(write(t, dir, "first", "a"), write(t, dir, "second", "b"))
+		j.Workers, j.Options.SkipBad = 1, skipBad
+		j.onBatch = func(*Batch) { sure(os.Remove(j.Sources[1].Path)) }
+		if !skipBad {
+			j.refuses(t, "second", "--skip-bad")
+		} else if got := j.check(t, "a"); len(got.skipped) != 1 {
+			t.Errorf("skipped %q, want one file", got.skipped)
+		}
+	}
+}
+
+// FuzzContent checks that whatever some bytes are taken for, reading them ends,
+// gives its memory back, and does not depend on the split size.
+func FuzzContent(f *testing.F) {
+	for _, form := range forms {
+		f.Add(form.pack("a b\nc", "d"), form.field != "", uint8(3))
+	}
+	f.Fuzz(func(t *testing.T, data []byte, records bool, size uint8) {
+		var results [2]counts
+		for i := range results {
+			j := pipes(data)
+			j.Workers, j.SplitSize, j.limit, j.Carries = 1, i*(int(size)+1), 64<<20, !records
+			if records {
+				j.Options.Field = "text"
+			}
+			got, err := j.run(t)
+			if err != nil {
+				return
+			}
+			results[i] = got.counts
+		}
+		same(t, results[1], results[0])
+	})
+}
