@@ -128,7 +128,7 @@ func TestLimitsAreRefusedAtOnce(t *testing.T) {
 	s.wordcount("-S", "64M").from(endless('x')).fails(1, "--max-length")
 	s.wordcount("-S", "64M", "-t", "lines").from(endless(' ')).fails(1, "--max-length")
 	s.wordcount("-S", "64M", "--field", "t").from(io.MultiReader(strings.NewReader(`{"t":"`), endless(' '))).fails(1, "--memory")
-	s.wordcount("-S", "64M").from(io.MultiReader(strings.NewReader(hugeWindow), endless('x'))).fails(1, "GiB.*--memory")
+	s.wordcount("-S", "64M").from(io.MultiReader(strings.NewReader(hugeWindow), endless('x'))).fails(1, `needs 20\d\d MiB.*--memory`)
 	s.wantOnly("")
 }
 

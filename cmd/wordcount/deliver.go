@@ -93,11 +93,10 @@ type destination struct {
 	beforeWrite func()       // may be nil
 }
 
-// create opens path, or standard output if it is empty, and keeps it out of the input.
+// create opens path and keeps it out of the input. An empty path is standard output.
 func (inv *invocation) create(ctx context.Context, path string) (*destination, error) {
 	d := &destination{w: os.Stdout}
 	info, statErr := os.Stdout.Stat()
-	exclude := &inv.Job.Input.Exclude
 	if path != "" {
 		info, statErr = os.Stat(path)
 		// Opening a named pipe waits for its reader.
@@ -106,13 +105,10 @@ func (inv *invocation) create(ctx context.Context, path string) (*destination, e
 			return nil, err
 		}
 		d.w, d.file = file, file
+		exclude := &inv.Job.Input.Exclude
 		*exclude = append(*exclude, path)
 		if temp := file.TempPath(); temp != "" {
 			*exclude = append(*exclude, temp)
-		}
-	} else if statErr == nil && info.Mode().IsRegular() {
-		if redirected, err := os.Readlink("/proc/self/fd/1"); err == nil {
-			*exclude = append(*exclude, redirected)
 		}
 	}
 

@@ -61,7 +61,8 @@ func TestRedirectedOutputIsNoInput(t *testing.T) {
 	s := newSandbox(t)
 	s.write("tree/text", "a")
 	s.write("tree/out", "old\n")
-	s.command("sh", "-c", "wordcount tree >> tree/out && cat tree/out").prints("old\na\t1\n")
+	s.write("tree/log", "older\n")
+	s.command("sh", "-c", "wordcount tree >> tree/out 2>> tree/log && cat tree/out").prints("old\na\t1\n")
 }
 
 func TestFileShrinks(t *testing.T) {

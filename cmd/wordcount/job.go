@@ -1,26 +1,16 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"fmt"
-	"io"
 	"os"
+	"path/filepath"
 	"slices"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"example.com/wordcount/cmd/wordcount/internal/flags"
-	"example.com/wordcount/cmd/wordcount/internal/interrupt"
 	"example.com/wordcount/mr"
 	"example.com/wordcount/mr/input"
-	"example.com/wordcount/mr/tokens"
 )
-
-// stopwordMemory is about what a stop word takes beside its own bytes, in the
-// list and in the tokenizer's set.
-const stopwordMemory = 96
 
 // prepareJob completes the job that the flags began, and checks it.
 func (inv *invocation) prepareJob(ctx context.Context) error {
@@ -29,7 +19,10 @@ func (inv *invocation) prepareJob(ctx context.Context) error {
 	job.OnSkip = inv.stderr.Skipped
 	limitMemory(job, inv.Memory)
 	if inv.Command == flags.Count {
-		job.Sources = inv.sources()
+		if err := inv.catchSlip(); err != nil {
+			return usageError{err}
+		}
+		job.Sources, job.Input.Exclude = inv.sources(), redirections()
 	}
 	if inv.Stopwords != "" {
 		if err := inv.loadStopwords(ctx); err != nil {
@@ -40,6 +33,39 @@ func (inv *invocation) prepareJob(ctx context.Context) error {
 		return usageError{err}
 	}
 	return nil
+}
+
+// catchSlip explains a word that was taken for a path but names no file.
+func (inv *invocation) catchSlip() error {
+	for i, word := range inv.Args {
+		var hint string
+		switch {
+		case i == 0 && word == "help":
+			hint = "help comes with --help"
+		case i == 0 && slices.Contains(flags.Every.Names(), word):
+			hint = "a command goes before any flag"
+		case word == "json" && inv.Stats == "text":
+			hint = "statistics as JSON are --stats=json"
+		default:
+			continue
+		}
+		if _, err := os.Lstat(word); err != nil {
+			return fmt.Errorf("there is no file %q; %s", word, hint)
+		}
+	}
+	return nil
+}
+
+// redirections lists the files that standard output and standard error go to,
+// where the system tells, so that a walk does not count them.
+func redirections() []string {
+	var paths []string
+	for _, link := range []string{"/proc/self/fd/1", "/proc/self/fd/2"} {
+		if path, err := os.Readlink(link); err == nil && filepath.IsAbs(path) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
 }
 
 // sources lists standard input at most once, since two readers would tear it.
@@ -59,29 +85,4 @@ func (inv *invocation) sources() []input.Source {
 func (inv *invocation) readsStdin() bool {
 	unnamed := len(inv.Args) == 0 && inv.Job.Input.FilesFrom == ""
 	return inv.Command == flags.Count && (unnamed || slices.Contains(inv.Args, "-"))
-}
-
-// loadStopwords reads the list and takes its memory out of the job's.
-func (inv *invocation) loadStopwords(ctx context.Context) error {
-	job := &inv.Job
-	room := job.Memory - mr.MinMemory
-	text, err := interrupt.Await(ctx, func() ([]byte, error) {
-		file, err := os.Open(inv.Stopwords)
-		if err != nil {
-			return nil, err
-		}
-		defer file.Close()
-		return io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), room/2))
-	})
-	if err != nil {
-		return err
-	}
-	lines := bytes.Count(text, []byte("\n"))
-	need := int64(2*len(text) + stopwordMemory*(lines+1))
-	if need > room {
-		return fmt.Errorf("%q is too long a list for the memory; raise --memory", inv.Stopwords)
-	}
-	job.Tokens.Stopwords = tokens.ParseStopwords(text)
-	job.Memory -= need
-	return nil
 }

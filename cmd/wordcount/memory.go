@@ -22,11 +22,15 @@ import (
 )
 
 const (
-	// programMemory covers the executable's pages, the runtime and its threads.
-	programMemory = 18 << 20
+	// programMemory covers the executable's pages and the runtime's stacks and tables.
+	programMemory = 21 << 20
+	// storeMemory is what writing a store adds to them.
+	storeMemory = 2 << 20
+	// heapAtStart stands for what is in use until the first collection tells.
+	heapAtStart = 8 << 20
 	// Garbage may take a share of --memory. The share must exceed the 3% of the
 	// heap that the collector holds back from a limit, or it would never rest.
-	minGarbage   = 6 << 20
+	minGarbage   = 5 << 20
 	garbageShare = 16
 	// gcPercent spares a small job any collection, and has a job with a large
 	// budget reuse its garbage before it touches fresh pages.
@@ -44,10 +48,13 @@ func limitMemory(job *mr.Job, total int64) {
 	}
 	garbage := max(minGarbage, total/garbageShare)
 	job.Memory = total - programMemory - garbage
+	if job.Store != "" {
+		job.Memory -= storeMemory
+	}
 	job.MaxKey = int(min(maxKey, total/keyShare))
 
 	debug.SetGCPercent(gcPercent)
-	debug.SetMemoryLimit(programMemory/2 + garbage)
+	debug.SetMemoryLimit(heapAtStart + garbage)
 	afterEachCollection(func() { debug.SetMemoryLimit(runtimeInUse() + garbage) })
 }
 

@@ -33,7 +33,7 @@ func TestInterruptKeepsWhatWasCounted(t *testing.T) {
 	s.write("text", "kept kept")
 	p := s.wordcount("--store", "counts", "text", "-")
 	p.feed(pipeful)
-	s.wordcount("--store", "counts", "text").fails(1, "counts.*in use")
+	s.wordcount("--store", "counts", "text").fails(1, "counts.*another run")
 	p.signal(syscall.SIGINT).fails(130, "interrupted")
 
 	s.wordcount("show", "counts").fails(1, "not finished.*--partial")
