@@ -2,6 +2,7 @@ package spill
 
 import (
 	"bytes"
+	"slices"
 
 	"example.com/wordcount/store"
 )
@@ -12,6 +13,11 @@ const cursorMemory = 2*maxRow + 16<<10
 
 // keyRange is the keys from lower, up to but without upper. A nil upper is no bound.
 type keyRange struct{ lower, upper []byte }
+
+func (r keyRange) covers(other keyRange) bool {
+	return bytes.Compare(r.lower, other.lower) <= 0 &&
+		(r.upper == nil || other.upper != nil && bytes.Compare(other.upper, r.upper) <= 0)
+}
 
 func prefixRange(prefix []byte) keyRange {
 	for i := len(prefix) - 1; i >= 0; i-- {
@@ -32,12 +38,18 @@ type cursor struct {
 	upper   []byte
 	rows    *store.Cursor
 	more    bool // rows is at a row of the section that has not been read
+	// gap, if its lower bound is set, is known to hold no key. Runs of sorted input and of a sort by count barely
+	// overlap, so most ranges miss most runs, and this spares those ranges a block.
+	gap keyRange
 }
 
 func (c *cursor) suffix() []byte { return c.block[c.start:c.end] }
 
 // seek moves to the first record in the range, and gives the length of its common prefix with the lower bound.
 func (c *cursor) seek(keys keyRange, d *decompressor) (found bool, common int, err error) {
+	if c.gap.lower != nil && c.gap.covers(keys) {
+		return false, 0, nil
+	}
 	if c.rows == nil {
 		if c.rows, err = c.run.owner.store.NewCursor(c.run.ID); err != nil {
 			return false, 0, err
@@ -76,8 +88,12 @@ func (c *cursor) continues() bool {
 
 // nextBlock moves to the first record of the next block, and reports whether the range has one.
 func (c *cursor) nextBlock(d *decompressor) (found bool, err error) {
-	if !c.more || c.upper != nil && bytes.Compare(label(c.rows.Key()[1:]), c.upper) >= 0 {
+	if !c.more {
 		return false, c.rows.Err()
+	}
+	if next := label(c.rows.Key()[1:]); c.upper != nil && bytes.Compare(next, c.upper) >= 0 {
+		c.gap = keyRange{c.upper, bytes.Clone(next)}
+		return false, nil
 	}
 	c.block = c.block[:0]
 	for first := true; first || c.continues(); first = false {
@@ -101,9 +117,7 @@ func (c *cursor) nextBlock(d *decompressor) (found bool, err error) {
 	}
 	// The range ends in this block unless the next is certain to start within it.
 	if c.upper != nil && (!c.more || bytes.Compare(label(c.rows.Key()[1:]), label(c.upper)) >= 0) {
-		end, _, err := seek(c.block, c.upper)
-		c.block, c.more = c.block[:end], c.more && end == len(c.block)
-		if end == 0 {
+		if err := c.clip(); err != nil || len(c.block) == 0 {
 			return false, err
 		}
 	}
@@ -111,4 +125,20 @@ func (c *cursor) nextBlock(d *decompressor) (found bool, err error) {
 		return false, errBlock
 	}
 	return true, nil
+}
+
+// clip cuts the block at the upper bound.
+func (c *cursor) clip() error {
+	end, _, err := seek(c.block, c.upper)
+	if err != nil {
+		return err
+	}
+	if next := (record{}); next.parse(c.block, end) {
+		// What the next key shares with the one before, it shares with the bound between them.
+		c.gap = keyRange{c.upper, slices.Concat(c.upper[:next.shared], label(c.block[next.start:next.end]))}
+		c.block, c.more = c.block[:end], false
+	} else if !c.more {
+		c.gap = keyRange{lower: c.upper}
+	}
+	return nil
 }

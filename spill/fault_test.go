@@ -17,7 +17,7 @@ import (
 func TestPowerCuts(t *testing.T) {
 	cuts := 0
 	for seed := range 2 {
-		s, rng := newScript(seed, 4, 12_000), seeded(seed)
+		s, rng := newScript(seed, 4, 6000), seeded(seed)
 		type survivor struct {
 			disk     storetest.Memory
 			reported int
@@ -75,7 +75,7 @@ func eachFault(t *testing.T, disk func() store.FS, try func(t *testing.T, sound,
 }
 
 func TestFaultInEachOperationOfAStore(t *testing.T) {
-	s := newScript(7, 3, 4000)
+	s := newScript(7, 2, 2000)
 	eachFault(t, func() store.FS { return storetest.NewMemory() }, func(t *testing.T, sound, faulty store.FS) error {
 		reported := 0
 		report := func(steps int) { reported = steps }

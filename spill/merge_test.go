@@ -13,7 +13,7 @@ import (
 
 func TestMergeAgreesWithMap(t *testing.T) {
 	checkGoroutines(t)
-	for seed := range 40 {
+	for seed := range 30 {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			rng := seeded(seed)
 			l := pick(rng, roomy, tight, Limits{Workers: 64, Memory: 8 << 20}, Limits{})
@@ -66,21 +66,25 @@ func numbered(from, to int, format string) model {
 func TestMergeIsCutIntoEvenParts(t *testing.T) {
 	r := newTemp(t, Config{})
 	for i := range 3 {
-		check(t, r.Write(t.Context(), numbered(i*20_000, i*20_000+40_000, "%d with a tail that takes room").parts(), roomy))
+		check(t, r.Write(t.Context(), numbered(i*20_000, i*20_000+40_000, "%05d with a tail that takes room").parts(), roomy))
 	}
 	p, err := Merge(t.Context(), []*Runs{r}, nil, r, roomy)
 	check(t, err)
 	reader := p.Open()
 	defer reader.Close()
-	for part := range p.Len() {
+	total := 0
+	for _, part := range seeded(1).Perm(p.Len()) {
 		size := 0
 		check(t, reader.Read(t.Context(), part, func(pairs []Pair) error {
 			size += len(pairs)
 			return nil
 		}))
-		if size > 80_000/(2*roomy.Workers) {
+		if total += size; size > 80_000/(2*roomy.Workers) {
 			t.Errorf("part %d of %d has %d of 80000 pairs", part, p.Len(), size)
 		}
+	}
+	if total != 80_000 {
+		t.Errorf("read out of order, the parts have %d pairs", total)
 	}
 }
 

@@ -212,7 +212,7 @@ func TestLedgerAgreesWithMap(t *testing.T) {
 		for range 10 {
 			var changes [][]byte
 			for range []int{0, 1, 50, 500, 6000}[rng.IntN(5)] {
-				key, value := name(), strings.Repeat("v", rng.IntN(4))
+				key, value := name(), strings.Repeat("v", 50*rng.IntN(4))
 				changes = append(changes, []byte(key), []byte(value))
 				if want[key] = value; value == "" {
 					delete(want, key)
