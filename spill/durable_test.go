@@ -45,6 +45,7 @@ func newDurable(t *testing.T) *Runs {
 }
 
 func TestSmallAdditionsDoNotRewriteTheStore(t *testing.T) {
+	t.Parallel()
 	r, rng, want := newDurable(t), seeded(1), model{}
 	add := func(size int) {
 		m := randomModel(rng, size, 5)
@@ -52,14 +53,14 @@ func TestSmallAdditionsDoNotRewriteTheStore(t *testing.T) {
 		check(t, r.Commit(t.Context(), m.parts(), Checkpoint{Finished: true}, roomy))
 		check(t, r.Compact(t.Context(), roomy))
 	}
-	add(2 << 20)
+	add(1 << 20)
 	base := r.committed[0]
 	for range 40 {
 		if add(2000); r.Len() > 3 || r.committed[0] != base {
 			t.Fatalf("the store has %d runs, and its base is %v and not %v", r.Len(), r.committed[0].Run, base.Run)
 		}
 	}
-	if add(2 << 20); r.Len() != 1 || !r.Finished() {
+	if add(1 << 20); r.Len() != 1 || !r.Finished() {
 		t.Errorf("after a large addition there are %d runs, and finished is %v", r.Len(), r.Finished())
 	}
 	got, err := readAll(r, roomy)

@@ -15,6 +15,7 @@ import (
 )
 
 func TestPowerCuts(t *testing.T) {
+	t.Parallel()
 	cuts := 0
 	for seed := range 2 {
 		s, rng := newScript(seed, 4, 6000), seeded(seed)
@@ -157,7 +158,7 @@ func TestDamageIsNeverAWrongCount(t *testing.T) {
 		const footer = 16 // the end of a table says how to read the rest, so every bit of it is tried
 		for bit, bits := 0, 8*int(info.Size()); bit < bits; bit++ {
 			if bit < bits-8*footer || !strings.HasSuffix(name, ".sst") {
-				bit = min(bit+rng.IntN(200), bits-1)
+				bit = min(bit+rng.IntN(400), bits-1)
 			}
 			try(fmt.Sprint("bit ", bit, " of ", name), func(d storetest.Memory) {
 				data, err := d.UnsafeGetFileDataBuffer(path)

@@ -64,6 +64,7 @@ func numbered(from, to int, format string) model {
 }
 
 func TestMergeIsCutIntoEvenParts(t *testing.T) {
+	t.Parallel()
 	r := newTemp(t, Config{})
 	for i := range 3 {
 		check(t, r.Write(t.Context(), numbered(i*20_000, i*20_000+40_000, "%05d with a tail that takes room").parts(), roomy))
@@ -89,6 +90,7 @@ func TestMergeIsCutIntoEvenParts(t *testing.T) {
 }
 
 func TestManyRunsAreThinnedAndMergedInPasses(t *testing.T) {
+	t.Parallel()
 	r, want := newTemp(t, Config{}), model{}
 	const runs = 300
 	for i := range runs {
@@ -111,6 +113,7 @@ func TestManyRunsAreThinnedAndMergedInPasses(t *testing.T) {
 }
 
 func TestKeysAtTheLimit(t *testing.T) {
+	t.Parallel()
 	const limit = 16 << 20
 	l := Limits{Workers: 8, Memory: 64 << 20}
 	stem := strings.Repeat("x", limit-1)

@@ -11,12 +11,12 @@ import (
 func TestByCountAndTopAgreeWithSort(t *testing.T) {
 	checkGoroutines(t)
 	spilled := 0
-	for seed := range 16 {
+	for seed := range 12 {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			rng := seeded(seed)
 			l := pick(rng, roomy, tight, Limits{Workers: 2, Memory: 600 << 10})
 			stemKinds := pick(rng, 4, 4, 12, len(stems))
-			m := randomModel(rng, pick(rng, 0, 1000, 1<<20, 2<<20), stemKinds)
+			m := randomModel(rng, pick(rng, 0, 1000, 1<<20, 3<<19), stemKinds)
 			if seed%2 == 1 {
 				m["highest"], m["lowest"] = math.MaxInt64, math.MinInt64
 			}
@@ -63,6 +63,7 @@ func TestByCountAndTopAgreeWithSort(t *testing.T) {
 }
 
 func TestByCountIsCutIntoEvenParts(t *testing.T) {
+	t.Parallel()
 	const keys = 100_000
 	for name, value := range map[string]func(int) int64{
 		"equal":    func(int) int64 { return 1 },

@@ -161,6 +161,9 @@ func (s *Store) lock(mode int) error {
 		try, refusal = badge.TryRLock, "it is not finished: another run is writing it"
 	}
 	if locked, err := try(); !locked {
+		if mode == os.O_RDONLY && hasNoLocks(err) {
+			return nil // no writer can have got in either
+		}
 		return firstError(err, errors.New(refusal))
 	}
 	s.release = badge.Close

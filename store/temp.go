@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"syscall"
 
 	"github.com/gofrs/flock"
 )
@@ -90,7 +91,7 @@ func makeOwned(parent string) (string, *flock.Flock, error) {
 		}
 		owner := flock.New(filepath.Join(dir, ownerFile), flock.SetFlag(os.O_CREATE|os.O_RDWR))
 		locked, err := owner.TryLock()
-		if locked {
+		if locked || hasNoLocks(err) { // where nobody can lock, nobody sweeps
 			if _, err = os.Stat(owner.Path()); err == nil {
 				return dir, owner, nil
 			}
@@ -113,4 +114,9 @@ func removeOwned(dir string, owner *flock.Flock) error {
 		_ = os.Remove(owner.Path()) // while locked, so that nobody locks a doomed file; Windows refuses
 	}
 	return firstError(owner.Close(), os.RemoveAll(dir))
+}
+
+// hasNoLocks reports whether err is that of a file system without locks, as some network ones are.
+func hasNoLocks(err error) bool {
+	return errors.Is(err, errors.ErrUnsupported) || errors.Is(err, syscall.ENOLCK)
 }
