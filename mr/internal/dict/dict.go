@@ -67,7 +67,7 @@ func New(c Config) (*Dictionary, error) {
 		return nil, err
 	}
 	// Enough partitions that workers seldom meet, and that none outgrows its tag bits.
-	partitionBits := bits.Len(uint(max(min(4*c.Workers, maxPartitions), len(arena.bytes)>>30) - 1))
+	partitionBits := bits.Len(uint(max(min(2*c.Workers, maxPartitions), len(arena.bytes)>>30) - 1))
 	d := &Dictionary{
 		config:     c,
 		shortSeeds: [4]uint64{rand.Uint64(), rand.Uint64(), rand.Uint64(), rand.Uint64()},

@@ -8,51 +8,53 @@ import (
 )
 
 // An insertion misses the cache, once for its line of the index and, if the key
-// is known, again for the record. Whether it is known is a coin toss too. So items
-// go in groups: a loop without branches reads each one's line and puts it on a
-// list, each list has a loop of its own, and every load is prefetched a step ahead.
-const groupLen = 64
+// is known, again for the record. Whether it is known is a coin toss too. So a
+// loop without branches reads each item's line and puts the item on a list, and
+// each list has a loop of its own. The loops take turns, a step at a time, so that
+// what one has prefetched arrives while the others work.
+const (
+	groupLen = 512
+	stepLen  = 32
+)
 
-// group is the scratch memory of one group. The lists hold indexes of items.
+// group is the scratch memory for inserting up to groupLen items.
 type group struct {
-	addresses [2 * groupLen]uint64 // to prefetch
-	places    [groupLen]place
-	known     [groupLen]uint8 // the line has the item's tag
-	fresh     [groupLen]uint8 // it has not
-	hard      []item          // those that their list could not deal with
-	scratch   segmentSlots
-}
+	lines    [groupLen]uint64 // where each item's line is in the arena
+	segments [groupLen]uint32 // and where its segment is in the directory
 
-type place struct {
-	record uint64 // where the item's tag points
-	free   uint64 // the line's first empty slot, or else its last
-}
+	known   [groupLen]uint16    // items whose tag is in their line
+	records [groupLen][2]uint64 // where the record of each of those starts and ends
+	fresh   [stepLen]uint16     // the other items of this step
+	hard    []item              // items that their list could not deal with
 
-func (w *inserter) prefetchLines(p *partition, items []item) {
-	items = items[:min(len(items), groupLen)]
-	layout, g := w.dict.layout, &w.group
-	for i := range items {
-		tag := layout.tag(items[i].hash)
-		g.addresses[i] = w.records.offset(p.segment(tag).slots.at(layout.home(tag)))
-	}
-	kernel.Prefetch(w.records.base, g.addresses[:len(items)])
+	scratch segmentSlots
 }
 
 // insertGroup returns the items for which there was no room.
-func (w *inserter) insertGroup(p *partition, items, next []item, keys []byte) (blocked []item, err error) {
-	g := &w.group
+func (w *inserter) insertGroup(p *partition, items []item, keys []byte) (blocked []item, err error) {
+	layout, base, g := w.dict.layout, w.records.base, &w.group
 	g.hard = g.hard[:0]
-	w.prefetchLines(p, next)
-	known, fresh := w.readLines(p, items)
-	for n, i := range known {
-		at := g.places[i].record
-		g.addresses[2*n], g.addresses[2*n+1] = at, at+headerLen+uint64(items[i].size)
+	for i := range items {
+		tag := layout.tag(items[i].hash)
+		segment := tag >> (p.shift & 63)
+		g.lines[i%groupLen], g.segments[i%groupLen] = w.records.offset(p.directory[segment].slots.at(layout.home(tag))), uint32(segment)
 	}
-	kernel.Prefetch(w.records.base, g.addresses[:2*len(known)])
-	w.insertFresh(p, items, fresh, keys)
-	if err := w.combineKnown(items, known, keys); err != nil {
-		return nil, err
+	step := func(from int) []uint64 { return g.lines[min(from, len(items)):min(from+stepLen, len(items))] }
+	kernel.Prefetch(base, step(0))
+	var combined, known int
+	for from := 0; combined < known || from < len(items); from += stepLen {
+		kernel.Prefetch(base, step(from+stepLen))
+		fetched := known
+		var fresh int
+		known, fresh = w.readLines(items, from, from+len(step(from)), known)
+		kernel.Prefetch(base, unsafe.Slice(&g.records[fetched%groupLen][0], 2*(known-fetched)))
+		w.insertFresh(p, items, g.fresh[:fresh], keys)
+		if err := w.combineKnown(items, combined, fetched, keys); err != nil {
+			return nil, err
+		}
+		combined = fetched
 	}
+	// These come last because they may split a segment, which moves lines.
 	for i := range g.hard {
 		if ok, err := w.insertOne(p, &g.hard[i], keys); !ok {
 			return g.hard[i:], err
@@ -61,49 +63,54 @@ func (w *inserter) insertGroup(p *partition, items, next []item, keys []byte) (b
 	return nil, nil
 }
 
-func (w *inserter) readLines(p *partition, items []item) (known, fresh []uint8) {
-	layout, g := w.dict.layout, &w.group
-	var knowns, freshes uint64
-	for i := range items {
-		tag := layout.tag(items[i].hash)
-		line := (*[lineLen]uint64)(unsafe.Pointer(p.segment(tag).slots.at(layout.home(tag))))
-		// With its tag taken away, a matching slot is the smallest.
-		ref := min(line[0]^tag, line[1]^tag, line[2]^tag, line[3]^tag, line[4]^tag, line[5]^tag, line[6]^tag, line[7]^tag)
-		isKnown := nonZero(ref&^layout.refMask) ^ 1
-		filled := 4 * nonZero(line[3])
-		filled += 2 * nonZero(line[(filled+1)%lineLen])
-		filled += nonZero(line[filled%lineLen])
-		g.places[i] = place{record: ref * refUnit, free: w.records.offset(&line[0]) + 8*filled}
-		g.known[knowns%groupLen], g.fresh[freshes%groupLen] = uint8(i), uint8(i)
-		knowns, freshes = knowns+isKnown, freshes+1-isKnown
-	}
-	return g.known[:knowns], g.fresh[:freshes]
+func (w *inserter) line(i int) *[lineLen]uint64 {
+	return (*[lineLen]uint64)(unsafe.Add(w.records.base, w.group.lines[i&(groupLen-1)]))
 }
 
-func (w *inserter) insertFresh(p *partition, items []item, fresh []uint8, keys []byte) {
+// readLines adds some items to the lists, and returns their new lengths.
+func (w *inserter) readLines(items []item, from, to, known int) (_, fresh int) {
 	layout, g := w.dict.layout, &w.group
-	for _, i := range fresh {
-		it := &items[i]
-		tag := layout.tag(it.hash)
+	for i := from; i < to; i++ {
+		tag, line := layout.tag(items[i].hash), w.line(i)
+		// With its tag taken away, a matching slot is the smallest.
+		ref := min(min(min(line[0]^tag, line[1]^tag), min(line[2]^tag, line[3]^tag)), min(min(line[4]^tag, line[5]^tag), min(line[6]^tag, line[7]^tag)))
+		isFresh := int(nonZero(ref &^ layout.refMask))
+		record := &g.records[known&(groupLen-1)]
+		record[0], record[1] = ref*refUnit, ref*refUnit+headerLen-1+uint64(items[i].size)
+		g.known[known&(groupLen-1)], g.fresh[fresh&(stepLen-1)] = uint16(i), uint16(i)
+		known, fresh = known+1-isFresh, fresh+isFresh
+	}
+	return known, fresh
+}
+
+func (w *inserter) insertFresh(p *partition, items []item, fresh []uint16, keys []byte) {
+	layout, g := w.dict.layout, &w.group
+	var free [stepLen]uint8 // each line's first empty slot, or else its last
+	for n, i := range fresh {
+		line := w.line(int(i))
+		filled := 4 * nonZero(line[3])
+		filled += 2 * nonZero(line[(filled+1)%lineLen])
+		free[n%stepLen] = uint8(filled + nonZero(line[filled%lineLen]))
+	}
+	for n, i := range fresh {
 		// The slot is taken if the line was full, or an earlier item, perhaps with the same key, came to it.
-		slot, s := (*uint64)(unsafe.Add(w.records.base, g.places[i].free)), p.segment(tag)
+		it, slot, s := &items[i], &w.line(int(i))[free[n%stepLen]%lineLen], p.directory[g.segments[i%groupLen]]
 		if *slot == 0 && s.used < maxLoad {
 			if at := w.newRecord(it, keys); at != 0 {
-				*slot = tag | at/refUnit
+				*slot = layout.tag(it.hash) | at/refUnit
 				s.used++
 				continue
 			}
 		}
-		g.addresses[len(g.hard)] = g.places[i].free + 8
 		g.hard = append(g.hard, *it)
+		kernel.Prefetch(unsafe.Add(w.records.base, 8*lineLen), g.lines[i:i+1])
 	}
-	kernel.Prefetch(w.records.base, g.addresses[:len(g.hard)])
 }
 
-func (w *inserter) combineKnown(items []item, known []uint8, keys []byte) error {
+func (w *inserter) combineKnown(items []item, from, to int, keys []byte) error {
 	r, reduce, g := w.records, w.dict.config.Reduce, &w.group
-	for _, i := range known {
-		it, at := &items[i], g.places[i].record
+	for n := from; n < to; n++ {
+		it, at := &items[g.known[n&(groupLen-1)]], g.records[n&(groupLen-1)][0]
 		var same bool
 		if it.size > kernel.MaxInline {
 			same = bytes.Equal(r.key(at), it.key(keys))

@@ -119,9 +119,9 @@ func (w *inserter) insertAndUnlock(p *partition, items []item, keys []byte) ([]i
 	if p.directory == nil && !p.start(w.dict.arena) {
 		return items, nil
 	}
-	for w.prefetchLines(p, items); len(items) > 0; {
+	for len(items) > 0 {
 		n := min(len(items), groupLen)
-		blocked, err := w.insertGroup(p, items[:n], items[n:], keys)
+		blocked, err := w.insertGroup(p, items[:n], keys)
 		if err != nil || len(blocked) > 0 {
 			items = items[n-len(blocked):]
 			copy(items, blocked)
