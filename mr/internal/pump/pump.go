@@ -10,6 +10,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync/atomic"
+	"time"
 )
 
 const (
@@ -48,9 +50,7 @@ func New(ctx context.Context, r io.Reader) *Pump {
 func Open(ctx context.Context, path string) *Pump {
 	p := newPump(ctx)
 	go func() {
-		opened := context.AfterFunc(p.ctx, func() { releaseOpen(path) })
-		f, err := os.Open(path)
-		opened()
+		f, err := open(p.ctx, path)
 		if err != nil {
 			p.full <- chunk{err: err}
 			return
@@ -61,6 +61,20 @@ func Open(ctx context.Context, path string) *Pump {
 		_ = f.Close()
 	}()
 	return p
+}
+
+// open is os.Open that does not outlast ctx by waiting for the writer of a named pipe.
+func open(ctx context.Context, path string) (*os.File, error) {
+	var returned atomic.Bool
+	defer returned.Store(true)
+	defer context.AfterFunc(ctx, func() {
+		// The first try may come before the open has begun.
+		for wait := time.Millisecond; wait < time.Second && !returned.Load(); wait *= 2 {
+			releaseOpen(path)
+			time.Sleep(wait)
+		}
+	})()
+	return os.Open(path)
 }
 
 func newPump(ctx context.Context) *Pump {

@@ -1,7 +1,9 @@
 package split
 
 import (
+	"errors"
 	"fmt"
+	"io"
 
 	"example.com/wordcount/mr/internal/memory"
 )
@@ -60,11 +62,25 @@ func (b *buffer) charge(n int64) error {
 	if more <= 0 {
 		return nil
 	}
-	if err := b.account.Grow(b.reader.ctx, int64(more), "a record that must be held whole"); err != nil {
-		return inAll(err, int64(b.charged))
+	err := b.account.Grow(b.reader.ctx, int64(more), "a record that must be held whole")
+	if e, ok := errors.AsType[*memory.TooLargeError](err); ok {
+		// Speak of the record, not of its last step.
+		return &memory.TooLargeError{What: e.What, Need: n, Room: e.Room + int64(b.charged)}
 	}
-	b.charged += more
-	return nil
+	if err == nil {
+		b.charged += more
+	}
+	return err
+}
+
+// refusal restates the budget's refusal of a record, now that its size is known.
+func (b *buffer) refusal(err error, size int64) error {
+	if e, ok := errors.AsType[*memory.TooLargeError](err); ok {
+		if e.Need = max(e.Need, size); b.reader.config.Options.Field != "" {
+			e.Need *= 2 // the line, and the text taken from it
+		}
+	}
+	return err
 }
 
 // reset gives back all but the standing bytes.
@@ -86,4 +102,17 @@ func (b *buffer) room(n int) ([]byte, error) {
 		return nil, err
 	}
 	return text[:n], nil
+}
+
+// lengthToCut tells about how much is left of a record that is too large, for
+// the error message. It gives up early enough for the error to be quick.
+func (r *Reader) lengthToCut(rest io.Reader, cutter Cutter, buf []byte) (n int64) {
+	const limit = 512 << 20
+	for n < limit && r.ctx.Err() == nil {
+		text, err := fill(rest, buf, maxWindow)
+		if n += int64(len(text)); err != nil || cutter.Cut(text) > 0 {
+			break
+		}
+	}
+	return n
 }

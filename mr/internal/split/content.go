@@ -99,7 +99,7 @@ func (c *content) open(w *Worker, head []byte) (cursor, error) {
 	}
 	if c.depth == 0 && c.file.sized {
 		indexed.data, indexed.size = c.file.handle, c.file.size
-		return indexed.open()
+		return indexed.open(w.task)
 	}
 	return newSpool(indexed, c.in)
 }
@@ -107,10 +107,7 @@ func (c *content) open(w *Worker, head []byte) (cursor, error) {
 func (c *content) decompress(w *Worker, format codec.Format, head []byte) (_ cursor, err error) {
 	r := w.reader
 	if c.admitted, err = w.task.admit(codec.Memory(format, head), "the "+format.String()+" decoder"); err != nil {
-		if err != errHungry {
-			err = located(c.name, nowhere, err)
-		}
-		return nil, err
+		return nil, located(c.name, nowhere, err)
 	}
 	decoder, err := codec.NewReader(format, c.in, codec.Options{Admitted: c.admitted.size, Budget: r.config.Budget, Parallel: r.schedule.spareCores})
 	if err != nil {

@@ -118,7 +118,7 @@ func TestUndecodableLines(t *testing.T) {
 		for size := range 12 {
 			j, lenient := pipes(c.data), pipes(c.data)
 			j.Options, j.SplitSize = input.Options{Encoding: c.encoding}, size
-			j.refuses(t, "not valid", "--encoding", "--skip-bad")
+			j.refuses(t, "not valid", "--encoding (--skip-bad")
 			lenient.Options, lenient.SplitSize = input.Options{Encoding: c.encoding, SkipBad: true}, size
 			if got := lenient.check(t, c.kept); len(got.skipped) != 1 {
 				t.Errorf("skipped %q, want one line", got.skipped)

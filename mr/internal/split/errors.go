@@ -25,7 +25,7 @@ const nowhere = -1
 
 // located names the source and the byte offset, if there is one, before the cause.
 func located(name string, offset int64, cause error) error {
-	if pathErr, ok := cause.(*fs.PathError); ok && pathErr.Path == name {
+	if pathErr, ok := errors.AsType[*fs.PathError](cause); ok && pathErr.Path == name {
 		cause = pathErr.Err
 	}
 	if offset == nowhere {
@@ -45,11 +45,12 @@ func damaged(name string, offset int64, cause error) error {
 
 // tolerate reports err and returns nil if SkipBad allows it. Otherwise it returns the error for the user.
 func (r *Reader) tolerate(err error) error {
-	if _, ok := err.(damage); !ok {
+	d, ok := errors.AsType[damage](err)
+	if !ok {
 		return err
 	}
 	if !r.config.Options.SkipBad {
-		return fmt.Errorf("%w (--skip-bad goes on past it)", err)
+		return fmt.Errorf("%w (--skip-bad goes on past it)", d.error)
 	}
 	// Every layer above a broken stream runs into the same failure.
 	if failure, ok := errors.AsType[*readFailure](err); ok {
@@ -62,14 +63,6 @@ func (r *Reader) tolerate(err error) error {
 		r.config.Skip(err)
 	}
 	return nil
-}
-
-// inAll makes a refusal of more memory speak of the whole, of which held is charged already.
-func inAll(err error, held int64) error {
-	if e, ok := err.(*memory.TooLargeError); ok {
-		return &memory.TooLargeError{What: e.What, Need: e.Need + held, Room: e.Room + held}
-	}
-	return err
 }
 
 // unexpected is for a read that had to succeed: no end of it is clean.

@@ -20,11 +20,11 @@ type indexed struct {
 }
 
 // open reads the index, and returns the cursor that deals out the pieces.
-func (x *indexed) open() (c cursor, err error) {
+func (x *indexed) open(t *task) (c cursor, err error) {
 	x.init(x, x.within)
 	x.within = &x.hold
 	if x.kind == zipKind {
-		c, err = openZip(x)
+		c, err = openZip(x, t)
 	} else {
 		c, err = openParquet(x)
 	}
@@ -86,7 +86,9 @@ func (s *spool) step(w *Worker) (bool, error) {
 		return false, damaged(x.name, x.size, readErr)
 	}
 	s.target = nil // from here on its hold closes the copy
-	next, err := x.open()
+	w.task.mustFit = true
+	next, err := x.open(w.task)
+	w.task.mustFit = false
 	if err == nil {
 		w.task.replace(next)
 	}

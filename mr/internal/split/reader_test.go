@@ -82,7 +82,7 @@ func TestStretchesWithoutACut(t *testing.T) {
 			held.MaxUncut, held.limit = 0, 8<<20
 			held.check(t, text)
 			refused.MaxUncut, refused.limit, refused.Options.SkipBad = 0, 4<<20, true
-			refused.refuses(t, "byte 4", "--memory")
+			refused.refuses(t, "byte 4", "needs 6 MiB", "--memory")
 		})
 	}
 }
@@ -139,6 +139,23 @@ func TestDecodersTakeTurns(t *testing.T) {
 	j.check(t, texts...)
 	j.limit, j.Options.SkipBad = 6<<20, true
 	j.refuses(t, "zstd", "--memory")
+}
+
+func TestZipIndexesTakeTurns(t *testing.T) {
+	list := make([]member, 500)
+	for i := range list {
+		list[i].name = fmt.Sprintf("%0400d", i)
+	}
+	list[7].data = []byte("a")
+	dir, data := t.TempDir(), zipped(list...)
+	for i := range 6 {
+		write(t, dir, fmt.Sprint(i), data)
+	}
+	j := reads(dir)
+	j.Workers, j.limit, j.Options.Members = 6, 2<<20, []string{"*07"} // room for one index
+	j.check(t, "a", "a", "a", "a", "a", "a")
+	j.limit = 1 << 20
+	j.refuses(t, "index", "--memory")
 }
 
 func TestReadersThatMisbehave(t *testing.T) {

@@ -35,7 +35,7 @@ type schedule struct {
 	starved []*task // waiting for memory
 	claimed int
 	open    int // items that hold a descriptor
-	ended   int // tasks so far; each may have freed memory
+	ended   int // tasks and items so far; each may have freed memory
 	out     int // workers between a claim and their next call of Next
 	paused  bool
 }
@@ -65,7 +65,7 @@ func (s *schedule) claim(w *Worker) (*task, error) {
 				}
 				return t, nil
 			}
-			if s.claimed == 0 && len(s.items) == 0 {
+			if s.claimed+len(s.items)+len(s.starved) == 0 {
 				return nil, io.EOF
 			}
 		}
@@ -76,16 +76,15 @@ func (s *schedule) claim(w *Worker) (*task, error) {
 // pick returns the most urgent task, preferring last, whose state is in the worker's cache.
 func (s *schedule) pick(last *task) *task {
 	for i, t := range s.starved {
-		// If no other task can go on, waiting would free nothing.
-		if t.mustFit = s.claimed+len(s.idle[reading]) == 0; t.mustFit || t.seenEnded != s.ended {
+		if t.seenEnded != s.ended || s.stalled(t, 0) {
 			s.starved = slices.Delete(s.starved, i, i+1)
 			return t
 		}
 	}
-	if t := s.take(reading, last); t != nil || len(s.starved) > 0 {
+	if t := s.take(reading, last); t != nil || s.childStarves() {
 		return t
 	}
-	if t := s.take(spawning, nil); t != nil {
+	if t := s.take(spawning, nil); t != nil || len(s.starved) > 0 {
 		return t
 	}
 	if n := len(s.items); n > 0 && s.open < s.maxOpen {
@@ -99,6 +98,24 @@ func (s *schedule) pick(last *task) *task {
 		return s.take(listing, nil)
 	}
 	return nil
+}
+
+// stalled reports whether nothing that t could wait for is going on, apart from
+// its own claims. A child cannot wait for the index that it keeps alive itself.
+func (s *schedule) stalled(t *task, own int) bool {
+	return s.claimed <= own && s.out <= own && len(s.idle[reading]) == 0 &&
+		(t.child || len(s.idle[spawning]) == 0 && !s.childStarves())
+}
+
+func (s *schedule) childStarves() bool {
+	return slices.ContainsFunc(s.starved, func(t *task) bool { return t.child })
+}
+
+// isAlone reports whether waiting would free no memory for t, which is claimed.
+func (s *schedule) isAlone(t *task) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return t.seenEnded == s.ended && s.stalled(t, 1)
 }
 
 func (s *schedule) take(r role, preferred *task) *task {
@@ -151,6 +168,7 @@ func (s *schedule) swap(parent, child *task) {
 func (s *schedule) closed() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.ended++
 	if s.open--; len(s.items) > 0 {
 		s.work.Signal()
 	}
@@ -161,6 +179,7 @@ func (s *schedule) checkIn(w *Worker) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.checkInLocked(w)
+	s.work.Broadcast() // a starved task may have waited for this worker
 }
 
 func (s *schedule) checkInLocked(w *Worker) {

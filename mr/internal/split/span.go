@@ -7,16 +7,6 @@ import (
 	"example.com/wordcount/mr/internal/ledger"
 )
 
-const (
-	// firstWindow nearly always holds a cut; each further one is larger, up to maxWindow.
-	firstWindow = 512
-	maxWindow   = 128 << 10
-	// cutOverlap is how much two windows share, so that a cut at their seam has its context.
-	cutOverlap = 32
-	// resumeOverlap is the same for Cutter.Resume.
-	resumeOverlap = 8
-)
-
 // A span is the cursor of a plain file. Under the claim it reads only a small
 // window around the end of the next batch, to find the cut. The batch's bytes
 // are fetched afterwards, unless the batch that follows needs a carry from them.
@@ -173,85 +163,6 @@ func (s *span) window(w *Worker, from, to int64) ([]byte, error) {
 	return buf, s.read(buf, from)
 }
 
-// nextCut returns the end of the batch that starts at from: the last cut within
-// size bytes, else the first one after. If there is none within MaxUncut, it
-// starts dropping instead.
-func (s *span) nextCut(w *Worker, from, end, size int64) (int64, error) {
-	config := &w.reader.config
-	target := from + size
-	if target >= end {
-		return end, nil
-	}
-	if size >= maxWindow {
-		// Ends on a grid keep batches from sharing huge pages and blocks of the disk.
-		if target = (from + size + size/8) / size * size; target-from > size+maxWindow || target >= end {
-			target = from + size
-		}
-	}
-	if m := s.file.mapping; m != nil && size >= maxWindow {
-		// Touching the mapping, unlike a read, keeps the system reading ahead in huge pages.
-		lo := target - firstWindow
-		if cut := config.Cutter.Cut(m.data[lo:target]); cut > 0 {
-			return lo + int64(cut), nil
-		}
-		m.drop(lo, target)
-	}
-	for hi, n := target, int64(firstWindow); hi > from; hi, n = hi-n, min(8*n, maxWindow) {
-		lo := max(from, hi-n)
-		text, err := s.window(w, lo, min(hi+cutOverlap, target))
-		if err != nil {
-			return 0, err
-		}
-		if cut := config.Cutter.Cut(text); cut > 0 {
-			return lo + int64(cut), nil
-		}
-	}
-	for lo, n := target, min(size, firstWindow); ; lo, n = lo+n, min(2*n, maxWindow) {
-		if lo+n >= end {
-			n = end - lo
-		}
-		at := max(from, lo-cutOverlap)
-		text, err := s.window(w, at, lo+n)
-		if err != nil {
-			return 0, err
-		}
-		if cut := config.Cutter.Cut(text); cut > 0 {
-			return at + int64(cut), nil
-		}
-		uncut := lo + n - from
-		if lo+n == end {
-			return end, nil
-		}
-		if config.MaxUncut > 0 && uncut > int64(config.MaxUncut) {
-			return s.overlong(w, from, lo+n)
-		}
-		// Paying on the way ends the search as soon as the record cannot fit.
-		if uncut > bufferSize {
-			if err := w.buffer.charge(uncut); err != nil {
-				return 0, located(s.name, from, err)
-			}
-		}
-	}
-}
-
-// overlong judges a stretch in which no window had a cut.
-func (s *span) overlong(w *Worker, from, to int64) (int64, error) {
-	cutter := w.reader.config.Cutter
-	head, err := s.load(w, from, to)
-	if err != nil {
-		return 0, err
-	}
-	if cut := cutter.Cut(head); cut > 0 {
-		return from + int64(cut), nil
-	}
-	if err := cutter.Overlong(head); err != nil {
-		return 0, located(s.name, from, err)
-	}
-	s.dropping = true
-	s.offset = max(from, to-resumeOverlap)
-	return s.offset, nil
-}
-
 // load reads a stretch of any length into the worker's buffer.
 func (s *span) load(w *Worker, from, to int64) ([]byte, error) {
 	text, err := w.buffer.room(int(to - from))
@@ -259,23 +170,4 @@ func (s *span) load(w *Worker, from, to int64) ([]byte, error) {
 		return nil, located(s.name, from, err)
 	}
 	return text, s.read(text, from)
-}
-
-// drop passes one window of a token that is too long.
-func (s *span) drop(w *Worker) error {
-	to := min(s.offset+maxWindow, s.end)
-	text, err := s.window(w, s.offset, to)
-	if err != nil {
-		return err
-	}
-	switch i := w.reader.config.Cutter.Resume(text); {
-	case i >= 0:
-		to, s.dropping = s.offset+int64(i), false
-	case to == s.end:
-		s.dropping = false
-	default:
-		to -= resumeOverlap
-	}
-	s.offset = to
-	return nil
 }

@@ -68,11 +68,12 @@ func (s *stream) step(w *Worker) (bool, error) {
 	}
 	text, searched := append(w.buffer.empty(), *s.rest...), 0
 	for more := max(w.reader.readSplit-len(text), 1); ; more = min(len(text), readSplit) {
-		var err error
-		if text, err = w.buffer.grow(text, len(text)+more); err != nil {
-			return false, located(s.name, s.place(), err)
+		grown, err := w.buffer.grow(text, len(text)+more)
+		if err != nil {
+			size := int64(len(text)) + w.reader.lengthToCut(s.in, s.cutter, w.buffer.empty())
+			return false, located(s.name, s.place(), w.buffer.refusal(err, size))
 		}
-		if text = s.read(text, more); s.err == io.EOF {
+		if text = s.read(grown, more); s.err == io.EOF {
 			return s.hand(w, text, len(text))
 		}
 		if cut := s.cutter.Cut(text[searched:]); cut > 0 {

@@ -20,10 +20,11 @@ type task struct {
 	file  *file
 	hold  *hold // on whatever the task reads from
 	stack []cursor
+	child bool // spawned by another task
 
 	decoders  int  // cursors in the stack that were admitted
 	hungry    bool // the budget has refused the last step
-	mustFit   bool // there is nothing left to wait for
+	mustFit   bool // the current step cannot be repeated
 	seenEnded int  // the schedule's count of ended tasks when it was claimed
 }
 
@@ -71,22 +72,26 @@ type admission struct {
 	size int64
 }
 
-// admit charges a decoder to the budget.
-func (t *task) admit(size int64, what string) (admission, error) {
+// charge takes memory from the budget, or returns errHungry.
+func (t *task) charge(size int64, what string) error {
 	budget := t.file.reader.config.Budget
 	ok, err := budget.Admit(size, what)
-	if err == nil && !ok {
-		// A task that waited while holding a decoder could be waiting for itself.
-		if t.decoders == 0 && !t.mustFit {
-			return admission{}, errHungry
-		}
-		err = budget.Force(size, what)
+	switch {
+	case ok || err != nil:
+		return err
+	case t.decoders == 0 && !t.mustFit && !t.file.reader.schedule.isAlone(t):
+		// Only a task without a decoder may wait: another could be waiting for itself.
+		return errHungry
 	}
-	if err != nil {
+	return budget.Force(size, what)
+}
+
+// admit charges for a decoder.
+func (t *task) admit(size int64, what string) (admission, error) {
+	if err := t.charge(size, what); err != nil {
 		return admission{}, err
 	}
 	t.decoders++
-	t.mustFit = false
 	return admission{t, size}, nil
 }
 

@@ -141,7 +141,7 @@ func (w *Worker) advance() (ready bool, err error) {
 		ready, err = w.task.top().step(w)
 		t := w.task // a step may have swapped it for a child
 		switch {
-		case err == errHungry:
+		case errors.Is(err, errHungry):
 			t.hungry = true
 			return false, nil
 		case err == io.EOF:
@@ -174,7 +174,7 @@ func (w *Worker) abandon(cause error) (ready bool, err error) {
 
 // spawn starts a task for a member or row group, and goes on with that one.
 func (w *Worker) spawn(o origin, c cursor) {
-	child := &task{file: o.file, hold: o.within.acquire(), stack: []cursor{c}}
+	child := &task{file: o.file, hold: o.within.acquire(), stack: []cursor{c}, child: true}
 	w.reader.schedule.swap(w.task, child)
 	w.task = child
 }

@@ -29,11 +29,11 @@ type zipMembers struct {
 	members []*zip.File
 	next    int
 	dealt   int
-	opened  bool
+	opener  *task // while the index is read
 }
 
-func openZip(x *indexed) (cursor, error) {
-	z := &zipMembers{indexed: x}
+func openZip(x *indexed, t *task) (cursor, error) {
+	z := &zipMembers{indexed: x, opener: t}
 	archive, err := zip.NewReader(z, x.size)
 	if errors.Is(err, zip.ErrFormat) {
 		err = errors.New("the zip archive's index is missing or damaged")
@@ -42,18 +42,20 @@ func openZip(x *indexed) (cursor, error) {
 		return nil, damaged(x.name, nowhere, unexpected(err))
 	}
 	note(&x.file.reader.choices.archives)
-	z.members, z.opened = archive.File, true
+	z.members, z.opener = archive.File, nil
 	return z, nil
 }
 
-// ReadAt charges for the index while archive/zip reads it, since it keeps all of it.
+// ReadAt charges for the index before archive/zip reads it, since it keeps all
+// of it. The index runs from the earliest offset asked for to the end.
 func (z *zipMembers) ReadAt(p []byte, offset int64) (int, error) {
-	if !z.opened {
-		size := indexGrowth * int64(len(p))
-		if err := z.file.reader.config.Budget.Force(size, "the index of a zip archive"); err != nil {
-			return 0, inAll(err, z.charged)
+	if size := indexGrowth * (z.size - offset); z.opener != nil && size > z.charged {
+		z.file.reader.config.Budget.Leave(z.charged)
+		z.charged = 0
+		if err := z.opener.charge(size, "the index of a zip archive"); err != nil {
+			return 0, err
 		}
-		z.charged += size
+		z.charged = size
 	}
 	return z.indexed.ReadAt(p, offset)
 }

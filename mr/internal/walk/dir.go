@@ -66,6 +66,13 @@ func (d *Dir) Close() {
 
 func (d *Dir) entry(name string, kind fs.FileMode) (Entry, bool) {
 	t := d.tree
+	if kind&fs.ModeIrregular != 0 {
+		// Windows says this of junctions, and of files that a cloud service keeps.
+		kind = 0
+		if info, err := os.Stat(join(d.path, name)); err == nil && info.IsDir() {
+			kind = fs.ModeDir
+		}
+	}
 	switch {
 	case t.hides(name), t.names[name] && t.excluded[join(d.resolved, name)]:
 		return Entry{}, false
