@@ -79,7 +79,7 @@ func (r *run) addToStore(ctx context.Context, sources []input.Source, stream, la
 	if !last && !stream && len(sources) == 0 && options.FilesFrom == "" {
 		return true, nil
 	}
-	if last && r.runs.Len() == 0 {
+	if last && r.fits() {
 		return false, r.commit(ctx, dictionary.Sorted(nil), reader, true)
 	}
 	return true, dictionary.Empty(func(p spill.Parts) error { return r.commit(ctx, p, reader, last) })

@@ -19,6 +19,8 @@ const (
 	MinMemory = 32 << 20
 
 	maxKey = 16 << 20
+	// keyCopies of the longest key are in buffers while a result is read.
+	keyCopies = 4
 	// A query needs minQuery, and whoever consumes it is promised minSpare.
 	minQuery = 9 << 20
 	minSpare = 6 << 20

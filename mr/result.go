@@ -97,9 +97,11 @@ func (r *Result) work(query func(scratch *spill.Runs, limits spill.Limits) error
 		}
 		n, giveBack := r.resources.pool.Borrow(share, minQuery)
 		defer giveBack()
-		if r.dictionary == nil { // which is charged for the copies of its longest key
-			n -= min(n/3, 4*int64(r.resources.maxKey))
+		longest := r.resources.maxKey
+		if r.dictionary != nil {
+			longest = r.dictionary.Longest()
 		}
+		n -= min(n/3, keyCopies*int64(longest))
 		scratch := r.newScratch()
 		r.monitor.watch(scratch)
 		defer func() {

@@ -65,13 +65,18 @@ func (r *run) countOnce(ctx context.Context) error {
 	if err := dictionary.Seal(); err != nil {
 		return err
 	}
-	spilled := r.runs.Len() > 0
+	spilled := !r.fits()
 	if spilled {
 		if err := dictionary.Empty(func(p spill.Parts) error { return r.spill(ctx, p) }); err != nil {
 			return err
 		}
 	}
 	return r.result.endMapPhase(spilled)
+}
+
+// fits reports whether the sealed dictionary holds the whole result, with room to read it.
+func (r *run) fits() bool {
+	return r.runs.Len() == 0 && keyCopies*int64(r.result.dictionary.Longest()) <= max(r.result.resources.pool.Free(), minQuery/3)
 }
 
 func newRun(ctx context.Context, j Job, res resources, dictionaryLimit int64) (_ *run, err error) {

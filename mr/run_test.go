@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -202,12 +201,16 @@ func TestJobsShareAPool(t *testing.T) {
 }
 
 func TestLongKeyTakesMemoryFromAFullDictionary(t *testing.T) {
-	long := bytes.Repeat([]byte("k"), MinMemory/16)
-	text := append(append(numbers(900000), long...), randomText(rand.New(rand.NewPCG(3, 3)), 1000, true)[1:]...)
-	text[len(numbers(900000))+len(long)] = ' '
-	j := textJob(t, text)
-	j.Memory = MinMemory
-	checkEntries(t, collect(t, mustRun(t, j, 0), Query{}), inKeyOrder(countFields(text)))
+	const limit = 4 << 20 // as under --memory 64M
+	for _, before := range []int{0, 400000, 900000} {
+		text := numbers(before)
+		for _, letter := range "kKl" {
+			text = append(append(text, bytes.Repeat([]byte{byte(letter)}, limit)...), ' ')
+		}
+		j := textJob(t, text)
+		j.Memory, j.MaxKey, j.Tokens.Lower = 36<<20, limit, true
+		checkEntries(t, collect(t, mustRun(t, j, 0), Query{}), inKeyOrder(countFields(bytes.ToLower(text))))
+	}
 }
 
 func TestValidateRefusesMeaninglessJobs(t *testing.T) {

@@ -19,8 +19,6 @@ const (
 	// slack bytes after any key can be read, so that short keys move as whole words.
 	slack = 64
 
-	// keyCopies of the longest key are in buffers while it is spilled.
-	keyCopies = 3
 	// overheadShare of the arena's size is charged for what grows with it on
 	// the heap: directories, the list of chunks, and the sort's tables.
 	overheadShare = 32
@@ -36,7 +34,7 @@ type arena struct {
 	mu        sync.Mutex
 	top       int
 	committed int
-	longest   int   // the longest key that copies are charged for
+	longest   int   // chunk
 	err       error // why the system refused memory
 	chunks    []chunk
 	segments  []*segmentSlots
@@ -85,12 +83,7 @@ func (a *arena) take(n int) int {
 func (a *arena) newChunk(n int) (index, start int) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if n > max(a.longest, chunkLen) {
-		if !a.budget.Stretch(keyCopies * int64(n-a.longest)) {
-			return 0, 0
-		}
-		a.longest = n
-	}
+	a.longest = max(a.longest, n)
 	if start = a.take(n); start != 0 {
 		a.chunks = append(a.chunks, chunk{start: start, end: start})
 	}
@@ -123,7 +116,7 @@ func (a *arena) reset() { a.top, a.chunks, a.segments = slack, a.chunks[:0], a.s
 // release gives the pages of an empty arena back.
 func (a *arena) release() {
 	a.region.Decommit(a.committed)
-	a.committed, a.longest = 0, 0
+	a.committed = 0
 	a.budget.Yield()
 }
 
@@ -132,7 +125,13 @@ func (a *arena) refusal(keyLen int) error {
 	if a.err != nil {
 		return a.err
 	}
-	return &memory.TooLargeError{What: "a long key", Need: int64((1+keyCopies)*keyLen + 2*memory.HugePage), Room: a.budget.Headroom()}
+	return &memory.TooLargeError{What: "a long key", Need: floor(keyLen), Room: min(a.budget.Pool().Free(), int64(len(a.bytes)))}
+}
+
+// floor is the least memory in which an arena can take a key of that length.
+func floor(keyLen int) int64 {
+	n := int64(wholePages(keyLen) + 2*memory.HugePage)
+	return n + n/overheadShare
 }
 
 // records reads and writes the arena by offset, without bounds checks.

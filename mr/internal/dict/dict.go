@@ -48,7 +48,6 @@ type Dictionary struct {
 	// gate is shared while inserting, and exclusive while emptying.
 	gate       sync.RWMutex
 	generation int   // how often the dictionary has been emptied
-	released   int   // the last generation that began without pages
 	err        error // a failed spill has lost counts, so all that follows fails
 	sealed     bool
 
@@ -76,8 +75,7 @@ func New(c Config) (*Dictionary, error) {
 		layout:     newLayout(partitionBits, len(arena.bytes)),
 		partitions: make([]partition, 1<<partitionBits),
 	}
-	floor := min(int64(3*memory.HugePage+(1+keyCopies)*c.MaxKey), max(c.Limit/4, 3*memory.HugePage))
-	c.Budget.SetElastic(floor, d.shrink)
+	c.Budget.SetElastic(floor(c.MaxKey), d.shrink)
 	return d, nil
 }
 
@@ -112,34 +110,28 @@ func (d *Dictionary) makeRoom(generation, keyLen int) error {
 	if d.generation != generation {
 		return d.err
 	}
-	if d.Len() == 0 && d.released == generation {
+	if d.Len() == 0 {
 		return d.arena.refusal(keyLen)
 	}
-	// The pages are kept for the next keys, unless a long key's copies or
-	// another job may need them.
-	return d.spill(d.Len() == 0 || keyLen > max(d.arena.longest, chunkLen) || d.config.Budget.Pool().Shared())
-}
-
-func (d *Dictionary) spill(release bool) error {
-	save := d.config.Spill
-	if d.Len() == 0 {
-		save = nil
+	if d.config.Budget.Pool().Shared() {
+		defer d.arena.release() // so that the other jobs get their chance
 	}
-	err := d.empty(save)
-	if release {
-		d.arena.release()
-		d.released = d.generation
-	}
-	return err
+	return d.empty(d.config.Spill)
 }
 
 // shrink gives the dictionary's memory to another tenant of the budget.
 func (d *Dictionary) shrink() {
 	d.gate.Lock()
 	defer d.gate.Unlock()
-	if !d.sealed {
-		_ = d.spill(true) // the error stays in d.err
+	if d.sealed {
+		return
 	}
+	save := d.config.Spill
+	if d.Len() == 0 {
+		save = nil
+	}
+	_ = d.empty(save) // the error stays in d.err
+	d.arena.release()
 }
 
 // Seal ends insertion and spilling, once every combiner is drained.
@@ -150,6 +142,9 @@ func (d *Dictionary) Seal() error {
 	d.config.Budget.SetElastic(0, nil)
 	return d.err
 }
+
+// Longest is a bound on the length of the keys of a sealed dictionary.
+func (d *Dictionary) Longest() int { return d.arena.longest }
 
 // Sorted returns the pairs of a sealed dictionary whose keys start with prefix,
 // in order.

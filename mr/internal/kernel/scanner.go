@@ -21,7 +21,7 @@ type Scanner struct {
 	kernel     Kernel
 	delimiters func(masks []uint64, window []byte)
 	masks      [windowLen / blockLen]uint64
-	edges *edgeList
+	edges      *edgeList
 }
 
 // edgeList has room for the block of offsets that the kernels write past the last real one.

@@ -121,7 +121,7 @@ func (k Kernel) Displace(evicted []Slot, p *Probes, table []Slot, misses []uint3
 	return evicted[:len(evicted)+k.displace(evicted[len(evicted):][:len(misses)], p, table, misses, values, sumMask)]
 }
 
-// KeyMasks[n] selects the first n bytes of a [Key].
+// KeyMasks select, for each n, the first n bytes of a [Key].
 var KeyMasks = func() (masks [MaxInline + 1]Key) {
 	word := func(n int) uint64 { return 1<<(8*max(n, 0)) - 1 }
 	for n := range masks {

@@ -8,8 +8,6 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const advicePopulate = unix.MADV_WILLNEED
-
 func preferHugePages([]byte) {}
 
 // decommit maps fresh pages over the old ones, which advice alone may leave resident.

@@ -138,13 +138,6 @@ func (b *Budget) Stretch(n int64) bool {
 	return true
 }
 
-// Headroom is how far the dictionary could stretch now.
-func (b *Budget) Headroom() int64 {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return max(b.pool.Free(), b.floor-b.elastic, 0)
-}
-
 // Yield gives back all that the dictionary was charged.
 func (b *Budget) Yield() {
 	b.mu.Lock()

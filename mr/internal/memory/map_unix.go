@@ -19,9 +19,6 @@ func Map(f *os.File, size int64) ([]byte, error) {
 // Unmap ends a mapping.
 func Unmap(data []byte) error { return os.NewSyscallError("munmap", unix.Munmap(data)) }
 
-// Populate makes part of a mapping resident in one call instead of many faults.
-func Populate(part []byte) { advise(part, advicePopulate) }
-
 // Drop takes the pages that part of a file mapping touches out of the resident
 // set. They can still be read.
 func Drop(part []byte) { advise(part, unix.MADV_DONTNEED) }

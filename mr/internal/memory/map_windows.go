@@ -26,9 +26,6 @@ func Unmap(data []byte) error {
 	return os.NewSyscallError("UnmapViewOfFile", windows.UnmapViewOfFile(address(data)))
 }
 
-// Populate does nothing here: Windows reads ahead on each fault.
-func Populate([]byte) {}
-
 // Drop takes the pages that part of a file mapping touches out of the working
 // set. Unlocking pages that are not locked does that, and reports a failure.
 func Drop(part []byte) { _ = windows.VirtualUnlock(address(part), uintptr(len(part))) }
