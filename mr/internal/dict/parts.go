@@ -51,8 +51,19 @@ type bucketReader struct {
 func (r *bucketReader) fetch(bucket int) {
 	r.offsets = r.offsets[:0]
 	r.refs.pieces(r.starts[bucket], r.starts[bucket+1], func(piece []uint64) { r.offsets = append(r.offsets, piece...) })
-	kernel.Prefetch(r.records.base, r.offsets)
-	kernel.Prefetch(r.records.keyStart(kernel.MaxInline), r.offsets)
+	// A record's first line tells where its last one is.
+	var ends [stepLen]uint64
+	records, rest := r.records, r.offsets
+	kernel.Prefetch(records.base, rest[:min(stepLen, len(rest))])
+	for len(rest) > 0 {
+		step := rest[:min(stepLen, len(rest))]
+		rest = rest[len(step):]
+		kernel.Prefetch(records.base, rest[:min(stepLen, len(rest))])
+		for i, at := range step {
+			ends[i%stepLen] = at + headerLen + uint64(min(*records.keyLen(at)+7, 64))
+		}
+		kernel.Prefetch(records.base, ends[:len(step)])
+	}
 }
 
 // sortOnce sorts a bucket for all readers, and reports whether this call did.
