@@ -23,7 +23,7 @@ import (
 // draws files, then holds several random ways of counting them against a map.
 
 // tinyDictionary spills after some thousands of keys.
-const tinyDictionary = 640 << 10
+const tinyDictionary = 900 << 10
 
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
 

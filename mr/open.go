@@ -10,10 +10,12 @@ import (
 	"example.com/wordcount/spill"
 )
 
+var errUnfinished = errors.New("the store is not finished")
+
 // Open returns the sum of saved stores, which must have been counted with the
 // same keys. It uses the job's machine settings, and needs its Name and Reduce
 // if the stores were made with a reducer. If the job has a Store, which must be
-// new, the sum is also saved there. The caller must close the result.
+// new, the sum of finished stores is also saved there. The caller must close the result.
 func (j Job) Open(ctx context.Context, stores ...string) (*Result, error) {
 	r, err := j.open(stores)
 	if err != nil || j.Store == "" {
@@ -32,7 +34,7 @@ func (j Job) Join(ctx context.Context, a, b string, visit func(key []byte, a, b 
 	defer func() { err = errors.Join(err, r.Close()) }()
 	for i, store := range []string{a, b} {
 		if !r.runs[i].Finished() {
-			return fmt.Errorf("%q: the store is not finished; run its count again first", store)
+			return fmt.Errorf("%q: %w; run its count again first", store, errUnfinished)
 		}
 	}
 	return r.work(func(scratch *spill.Runs, limits spill.Limits) error {
@@ -48,7 +50,7 @@ func (j Job) open(stores []string) (*Result, error) {
 		return nil, err
 	}
 	res := j.resources()
-	r, err := newResult(j, res, res.affordable(dict.Footprint))
+	r, err := newResult(j, res, res.affordable(dict.Footprint(1)))
 	if err != nil {
 		return nil, err
 	}
@@ -61,6 +63,9 @@ func (j Job) open(stores []string) (*Result, error) {
 		r.addRuns(runs)
 		r.finished = r.finished && runs.Finished()
 		settings := runs.Settings()
+		if settings == nil {
+			return r.orClose(fmt.Errorf("%q: %w, and holds no counts yet", store, errUnfinished))
+		}
 		if is, first := difference(keySettings(settings), keySettings(r.runs[0].Settings())); is != "" {
 			return r.orClose(fmt.Errorf("%q: the store was counted %s, and %q %s", store, is, stores[0], first))
 		}
@@ -85,6 +90,9 @@ func (j Job) checkReducer(store string, saved map[string]string) error {
 }
 
 func (j Job) saveSum(ctx context.Context, r *Result) (err error) {
+	if !r.finished {
+		return fmt.Errorf("%q: cannot save the sum, because a store is not finished; run its count again first", j.Store)
+	}
 	sum, err := spill.Create(j.Store, j.spillConfig())
 	if err != nil {
 		return err
@@ -96,6 +104,6 @@ func (j Job) saveSum(ctx context.Context, r *Result) (err error) {
 	settings := keySettings(r.runs[0].Settings())
 	settings[settingSum] = strconv.Itoa(len(r.runs))
 	return r.query(ctx, Query{}, true, func(pairs spill.Parts, limits spill.Limits) error {
-		return sum.Commit(ctx, pairs, spill.Checkpoint{Settings: settings, Finished: r.finished}, limits)
+		return sum.Commit(ctx, pairs, spill.Checkpoint{Settings: settings, Finished: true}, limits)
 	})
 }

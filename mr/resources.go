@@ -19,6 +19,8 @@ const (
 	MinMemory = 32 << 20
 
 	maxKey = 16 << 20
+	// fewWorkers have enough of the last cache between them for larger combiners.
+	fewWorkers = 8
 	// keyCopies of the longest key are in buffers while a result is read.
 	keyCopies = 4
 	// A query needs minQuery, and whoever consumes it is promised minSpare.
@@ -64,21 +66,25 @@ func (r resources) affordable(footprint int64) int {
 
 // mapPlan divides the budget for the map phase. The dictionary gets what is left.
 type mapPlan struct {
-	workers   int
-	splitSize int
-	mapped    bool
-	spill     spill.Limits
-	standing  int64
+	workers    int
+	tablePages int
+	splitSize  int
+	mapped     bool
+	spill      spill.Limits
+	standing   int64
 }
 
 func (r resources) planMap(j Job, mapperFootprint int64) mapPlan {
 	limit := r.pool.Limit()
-	p := mapPlan{splitSize: int(min(int64(j.SplitSize), limit/32, 1<<30))}
+	p := mapPlan{tablePages: 1, splitSize: int(min(int64(j.SplitSize), limit/32, 1<<30))}
 	footprint := func(mapped bool) int64 {
-		return dict.Footprint + mapperFootprint + split.Footprint(j.Input, p.splitSize, mapped)
+		return dict.Footprint(p.tablePages) + mapperFootprint + split.Footprint(j.Input, p.splitSize, mapped)
 	}
 	p.workers = r.affordable(footprint(false))
 	workers := int64(p.workers)
+	if workers <= fewWorkers && workers*memory.HugePage <= limit/64 {
+		p.tablePages = 2
+	}
 	p.mapped = !j.Input.NoMmap && workers*(footprint(true)-footprint(false)) <= limit/16
 	p.spill = spill.Limits{Workers: p.workers, Memory: max(min(limit/24, workers*(4<<20)), 3<<20)}
 	// What the workers give back at the end must be enough to read the result.

@@ -108,8 +108,8 @@ func newRun(ctx context.Context, j Job, res resources, dictionaryLimit int64) (_
 		dictionaryLimit = res.pool.Limit()
 	}
 	r.result.dictionary, err = dict.New(dict.Config{
-		Kernel: r.kernel, Workers: r.plan.workers, Budget: r.result.budget, Limit: dictionaryLimit,
-		MaxKey: res.maxKey, Reduce: j.Reduce,
+		Kernel: r.kernel, Workers: r.plan.workers, TablePages: r.plan.tablePages,
+		Budget: r.result.budget, Limit: dictionaryLimit, MaxKey: res.maxKey, Reduce: j.Reduce,
 		Spill: func(p spill.Parts) error { return r.spill(ctx, p) },
 	})
 	return r, err

@@ -147,8 +147,12 @@ func TestHalfCountedFileLeavesTheStoreUnfinished(t *testing.T) {
 		t.Fatalf("got %v", err)
 	}
 	j.Sources = input.Paths(writeFile(t, filepath.Join(dir, "small"), []byte("a")))
-	if mustRun(t, j, 0).Finished() {
+	r := mustRun(t, j, 0)
+	if mustClose(t, r); r.Finished() {
 		t.Error("a store with part of a file passed for a total")
+	}
+	if _, err := (Job{Store: t.TempDir()}).Open(t.Context(), j.Store); err == nil || !strings.Contains(err.Error(), "not finished") {
+		t.Errorf("saving its sum gave %v", err)
 	}
 }
 
@@ -169,7 +173,10 @@ func TestStoresRefuseOtherJobs(t *testing.T) {
 	checkStore(t, sum, []entry{{"B", 2}, {"a", 4}})
 
 	failure := func(_ *Result, err error) error { return err }
+	unused := t.TempDir()
 	for want, err := range map[string]error{
+		"nowhere":            failure(Job{Store: unused, Sources: input.Paths("nowhere")}.Run(t.Context())),
+		"no counts yet":      failure(Job{Store: t.TempDir()}.Open(t.Context(), unused)),
 		"without --lower":    failure(Job{Store: lower}.Run(t.Context())),
 		`job name "min"`:     failure(Job{Store: custom, Reduce: largest, Name: "min"}.Run(t.Context())),
 		"cannot grow":        failure(Job{Store: sum}.Run(t.Context())),

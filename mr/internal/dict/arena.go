@@ -37,7 +37,7 @@ type arena struct {
 	longest   int   // chunk
 	err       error // why the system refused memory
 	chunks    []chunk
-	segments  []*segmentSlots
+	segments  []*segment
 }
 
 // chunk is a run of records that one worker wrote.
@@ -96,19 +96,19 @@ func (a *arena) saveChunk(index int, c chunk) {
 	a.chunks[index] = c
 }
 
-// newSegment returns empty slots, or nil.
-func (a *arena) newSegment() *segmentSlots {
+// newSegments returns n segments that are not cleared, or nil.
+func (a *arena) newSegments(n int) []*segment {
+	const size = int(unsafe.Sizeof(segment{}))
 	a.mu.Lock()
-	start := a.take(int(unsafe.Sizeof(segmentSlots{})))
+	defer a.mu.Unlock()
+	start := a.take(n * size)
 	if start == 0 {
-		a.mu.Unlock()
 		return nil
 	}
-	slots := (*segmentSlots)(unsafe.Pointer(&a.bytes[start]))
-	a.segments = append(a.segments, slots)
-	a.mu.Unlock()
-	clear(slots[:])
-	return slots
+	for i := range n {
+		a.segments = append(a.segments, (*segment)(unsafe.Pointer(&a.bytes[start+i*size])))
+	}
+	return a.segments[len(a.segments)-n:]
 }
 
 func (a *arena) reset() { a.top, a.chunks, a.segments = slack, a.chunks[:0], a.segments[:0] }

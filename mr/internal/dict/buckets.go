@@ -4,6 +4,8 @@ import (
 	"math/bits"
 	"sync"
 	"unsafe"
+
+	"example.com/wordcount/mr/internal/kernel"
 )
 
 // Sorting starts as a sample sort. Keys from a random sample divide the key
@@ -14,8 +16,10 @@ import (
 // full dictionary needs no more memory to be sorted.
 
 const (
-	bucketLen    = 4096 // the least mean size of a bucket, once there are several
+	bucketLen    = 2048 // the least mean size of a bucket, once there are several
 	oversampling = 16
+	// lookahead is how far ahead a walk through the records prefetches.
+	lookahead = 8 << 10
 	// Dealing to more buckets than this at once thrashes the cache.
 	maxBucketBits = 13
 )
@@ -31,7 +35,7 @@ type buckets struct {
 }
 
 // slotArray is the slots of all segments, as one array.
-type slotArray []*segmentSlots
+type slotArray []*segment
 
 func (s slotArray) at(i int) *uint64 { return s[i>>segmentBits].at(uint64(i)) }
 
@@ -127,6 +131,7 @@ func (b *buckets) classify(s *share) {
 				offsets[n] = uint64(at)
 				at += recordLen(*b.records.keyLen(uint64(at)))
 			}
+			kernel.Prefetch(b.records.keyStart(lookahead), offsets[:n])
 			b.splitters.classify(b.dict.config.Kernel, &found, b.records, offsets[:n])
 			for i, bucket := range found[:n] {
 				s.cursors[bucket]++

@@ -9,14 +9,16 @@ import (
 )
 
 const (
-	tableLen = memory.HugePage / int(unsafe.Sizeof(kernel.Slot{}))
 	// A small table serves until trialMisses, so that a small job touches little memory.
 	trialLen    = 1 << 11
 	trialMisses = 1 << 14
 )
 
-// Footprint is the memory of one worker: its combiner, and its part in a sort.
-const Footprint = memory.HugePage + outboxFootprint + sorterFootprint
+// Footprint is the memory of one worker: its combiner, with a table of that
+// many huge pages, and its part in a sort.
+func Footprint(tablePages int) int64 {
+	return int64(tablePages)*memory.HugePage + outboxFootprint + sorterFootprint
+}
 
 // Combiner is one worker's cache in front of the dictionary.
 //
@@ -129,11 +131,12 @@ func (c *Combiner) endTrial() (err error) {
 	if err := c.evictAll(); err != nil {
 		return err
 	}
-	if c.region, err = memory.Reserve(memory.HugePage); err != nil {
+	size := c.dict.config.TablePages * memory.HugePage
+	if c.region, err = memory.Reserve(size); err != nil {
 		return err
 	}
-	c.table = unsafe.Slice((*kernel.Slot)(unsafe.Pointer(&c.region.Bytes[0])), tableLen)
-	return c.region.Commit(0, memory.HugePage, true)
+	c.table = unsafe.Slice((*kernel.Slot)(unsafe.Pointer(&c.region.Bytes[0])), size/int(unsafe.Sizeof(kernel.Slot{})))
+	return c.region.Commit(0, size, true)
 }
 
 func (c *Combiner) evictAll() error {

@@ -28,10 +28,12 @@ import (
 type Config struct {
 	Kernel  kernel.Kernel
 	Workers int
-	Budget  *memory.Budget
-	Limit   int64 // the most to hold, even if the budget has more
-	MaxKey  int
-	Reduce  spill.Reducer
+	// TablePages is the size of each combiner's table in huge pages, a power of two.
+	TablePages int
+	Budget     *memory.Budget
+	Limit      int64 // the most to hold, even if the budget has more
+	MaxKey     int
+	Reduce     spill.Reducer
 	// Spill saves the pairs of a dictionary that has to be emptied. Workers
 	// that have something to add wait for it.
 	Spill func(spill.Parts) error
@@ -66,7 +68,7 @@ func New(c Config) (*Dictionary, error) {
 		return nil, err
 	}
 	// Enough partitions that workers seldom meet, and that none outgrows its tag bits.
-	partitionBits := bits.Len(uint(max(min(2*c.Workers, maxPartitions), len(arena.bytes)>>30) - 1))
+	partitionBits := bits.Len(uint(max(min(2*c.Workers, maxPartitions), minPartitions, len(arena.bytes)>>30) - 1))
 	d := &Dictionary{
 		config:     c,
 		shortSeeds: [4]uint64{rand.Uint64(), rand.Uint64(), rand.Uint64(), rand.Uint64()},
@@ -97,7 +99,7 @@ func (d *Dictionary) empty(save func(spill.Parts) error) error {
 	d.generation++
 	d.keys.Store(0)
 	for i := range d.partitions {
-		d.partitions[i].directory = nil
+		d.partitions[i].segments, d.partitions[i].keys = nil, 0
 	}
 	d.arena.reset()
 	return d.err

@@ -41,7 +41,7 @@ func byKey(a, b pair) int { return strings.Compare(a.key, b.key) }
 
 func newDictionary(t testing.TB, c Config) *Dictionary {
 	t.Helper()
-	c.Budget, c.MaxKey = memory.NewBudget(1<<30, c.Workers), 1<<20
+	c.Budget, c.MaxKey, c.TablePages = memory.NewBudget(1<<30, c.Workers), 1<<20, 1
 	d, err := New(c)
 	if err != nil {
 		t.Fatal(err)

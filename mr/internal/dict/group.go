@@ -19,15 +19,14 @@ const (
 
 // group is the scratch memory for inserting up to groupLen items.
 type group struct {
-	lines    [groupLen]uint64 // where each item's line is in the arena
-	segments [groupLen]uint32 // and where its segment is in the directory
+	lines [groupLen]uint64 // where each item's line is in the arena
 
 	known   [groupLen]uint16    // items whose tag is in their line
 	records [groupLen][2]uint64 // where the record of each of those starts and ends
 	fresh   [stepLen]uint16     // the other items of this step
 	hard    []item              // items that their list could not deal with
 
-	scratch segmentSlots
+	scratch segment
 }
 
 // insertGroup returns the items for which there was no room.
@@ -36,8 +35,7 @@ func (w *inserter) insertGroup(p *partition, items []item, keys []byte) (blocked
 	g.hard = g.hard[:0]
 	for i := range items {
 		tag := layout.tag(items[i].hash)
-		segment := tag >> (p.shift & 63)
-		g.lines[i%groupLen], g.segments[i%groupLen] = w.records.offset(p.directory[segment].slots.at(layout.home(tag))), uint32(segment)
+		g.lines[i%groupLen] = w.records.offset(p.segment(tag).at(layout.home(tag)))
 	}
 	step := func(from int) []uint64 { return g.lines[min(from, len(items)):min(from+stepLen, len(items))] }
 	kernel.Prefetch(base, step(0))
@@ -54,7 +52,6 @@ func (w *inserter) insertGroup(p *partition, items []item, keys []byte) (blocked
 		}
 		combined = fetched
 	}
-	// These come last because they may split a segment, which moves lines.
 	for i := range g.hard {
 		if ok, err := w.insertOne(p, &g.hard[i], keys); !ok {
 			return g.hard[i:], err
@@ -94,11 +91,11 @@ func (w *inserter) insertFresh(p *partition, items []item, fresh []uint16, keys 
 	}
 	for n, i := range fresh {
 		// The slot is taken if the line was full, or an earlier item, perhaps with the same key, came to it.
-		it, slot, s := &items[i], &w.line(int(i))[free[n%stepLen]%lineLen], p.directory[g.segments[i%groupLen]]
-		if *slot == 0 && s.used < maxLoad {
+		it, slot := &items[i], &w.line(int(i))[free[n%stepLen]%lineLen]
+		if *slot == 0 {
 			if at := w.newRecord(it, keys); at != 0 {
 				*slot = layout.tag(it.hash) | at/refUnit
-				s.used++
+				p.keys++
 				continue
 			}
 		}
@@ -132,8 +129,11 @@ func (w *inserter) insertOne(p *partition, it *item, keys []byte) (ok bool, err 
 	layout := w.dict.layout
 	tag := layout.tag(it.hash)
 	s, i := p.segment(tag), layout.home(tag)
-	for ; *s.slots.at(i) != 0; i++ {
-		slot := *s.slots.at(i)
+	for end := i + segmentLen/2; *s.at(i) != 0; i++ {
+		if i == end {
+			return false, nil // only a broken hash crowds a segment so; a spill empties it
+		}
+		slot := *s.at(i)
 		if at := layout.record(slot); slot&^layout.refMask == tag && bytes.Equal(w.records.key(at), it.key(keys)) {
 			if !w.dict.config.Reduce.Fold(w.records.value(at), it.value) {
 				return false, overflow(it.key(keys))
@@ -141,16 +141,10 @@ func (w *inserter) insertOne(p *partition, it *item, keys []byte) (ok bool, err 
 			return true, nil
 		}
 	}
-	if s.used == maxLoad {
-		if !p.split(tag, layout, w.dict.arena, &w.group.scratch) {
-			return false, nil
-		}
-		return w.insertOne(p, it, keys)
-	}
 	at := w.newRecord(it, keys)
 	if at != 0 {
-		*s.slots.at(i) = tag | at/refUnit
-		s.used++
+		*s.at(i) = tag | at/refUnit
+		p.keys++
 	}
 	return at != 0, nil
 }

@@ -6,19 +6,22 @@ import (
 	"unsafe"
 )
 
-// The index is an extendible hash table. A partition's directory points to
-// segments of one size, and a segment that fills up splits in two. Unlike a
-// table that doubles, it never holds two copies, frees nothing, and grows in
-// steps small enough to fill any budget.
+// The index is a hash table for each partition, made of segments of one size.
+// A partition grows by splitting each of its segments in two. Unlike a table
+// that is rebuilt, it never holds two copies and frees nothing, so the arena
+// has no holes.
 
 const (
-	maxPartitions = 256
-	segmentBits   = 12
-	segmentLen    = 1 << segmentBits
+	// There are enough partitions that each one's growth is a small step.
+	minPartitions, maxPartitions = 16, 256
+
+	segmentBits = 12
+	segmentLen  = 1 << segmentBits
 	// A line is the slots of one cache line, which fill from the left.
 	lineLen  = 8
 	lineBits = segmentBits - 3
-	// maxLoad leaves few lines full, and leaves the sort half a slot for each key.
+	// maxLoad, a mean over a partition's segments, leaves few lines full, and
+	// leaves the sort half a slot for each key.
 	maxLoad = segmentLen * 5 / 8
 )
 
@@ -26,11 +29,11 @@ const (
 // The hash's top bits choose the partition and the next ones are the tag, whose
 // top bits choose the segment and whose bottom bits choose the line to start in.
 // Its last bit is always set, so that no tag matches an empty slot.
-type segmentSlots [segmentLen]uint64
+type segment [segmentLen]uint64
 
 // at wraps around. Plain indexing would check for nil by loading the first
 // slot, which is one more cache miss.
-func (s *segmentSlots) at(i uint64) *uint64 {
+func (s *segment) at(i uint64) *uint64 {
 	return (*uint64)(unsafe.Add(unsafe.Pointer(s), i%segmentLen*8))
 }
 
@@ -45,82 +48,72 @@ func newLayout(partitionBits, arenaLen int) layout {
 }
 
 func (l layout) partition(hash uint64) uint64 { return hash >> ((64 - l.partitionBits) & 63) }
+
 func (l layout) tag(hash uint64) uint64 {
 	return (hash<<(l.partitionBits&63) | l.refMask<<1) &^ l.refMask
 }
-func (l layout) home(tag uint64) uint64    { return tag >> ((l.refBits + 1) & 63) * lineLen % segmentLen }
+
+func (l layout) home(tag uint64) uint64 {
+	return tag >> ((l.refBits + 1) & 63) * lineLen % segmentLen
+}
+
 func (l layout) record(slot uint64) uint64 { return slot & l.refMask * refUnit }
 
-type segment struct {
-	slots *segmentSlots
-	used  int32
-	depth uint8 // how many top bits its tags share
-}
-
 type partition struct {
-	mu        sync.Mutex
-	directory []*segment // nil until the first key
-	shift     uint8      // from a tag to its place in the directory
-	_         [88]byte   // neighbours' locks stay on other cache lines
+	mu       sync.Mutex
+	segments []*segment // none, or a power of two
+	keys     int
+	_        [88]byte // neighbours' locks stay on other cache lines
 }
 
-func (p *partition) segment(tag uint64) *segment { return p.directory[tag>>(p.shift&63)] }
+func (p *partition) segment(tag uint64) *segment {
+	i, _ := bits.Mul64(tag, uint64(len(p.segments)))
+	return p.segments[i]
+}
 
-func (p *partition) start(a *arena) bool {
-	slots := a.newSegment()
-	if slots == nil {
+// reserve reports whether there is room for n more keys, at most maxLoad.
+func (p *partition) reserve(n int, l layout, a *arena, scratch *segment) bool {
+	old := p.segments
+	if p.keys+n <= len(old)*maxLoad {
+		return true
+	}
+	depth := uint8(bits.Len(uint(len(old))))
+	if depth+lineBits+1+l.refBits > 64 {
 		return false
 	}
-	s := &segment{slots: slots}
-	p.directory, p.shift = []*segment{s, s}, 63
+	added := a.newSegments(max(len(old), 1))
+	if added == nil {
+		return false
+	}
+	p.segments = make([]*segment, 0, len(old)+len(added))
+	for i, high := range added {
+		clear(high[:])
+		if i < len(old) {
+			split([2]*segment{old[i], high}, 64-depth, l, scratch)
+			p.segments = append(p.segments, old[i])
+		}
+		p.segments = append(p.segments, high)
+	}
 	return true
 }
 
-// split divides the segment of tag by its next bit, if there is room.
-func (p *partition) split(tag uint64, l layout, a *arena, scratch *segmentSlots) bool {
-	low := p.segment(tag)
-	if low.depth+lineBits+1+l.refBits >= 64 {
-		return false
-	}
-	slots := a.newSegment()
-	if slots == nil {
-		return false
-	}
-	if low.depth == 64-p.shift {
-		doubled := make([]*segment, 2*len(p.directory))
-		for i := range doubled {
-			doubled[i] = p.directory[i/2]
-		}
-		p.directory, p.shift = doubled, p.shift-1
-	}
-	low.depth++
-	high := &segment{slots: slots, depth: low.depth}
-	entries := uint64(1) << (64 - p.shift - low.depth)
-	first := tag>>p.shift&^(entries-1) | entries
-	for i := range entries {
-		p.directory[first+i] = high
-	}
-
+// split moves the slots that have a bit set from one half to the other, which is empty.
+func split(halves [2]*segment, bit uint8, l layout, scratch *segment) {
 	n := uint64(0)
-	for _, slot := range low.slots {
+	for _, slot := range halves[0] {
 		*scratch.at(n) = slot
 		n += nonZero(slot)
 	}
-	clear(low.slots[:])
-	halves := [2]*segmentSlots{low.slots, high.slots}
+	clear(halves[0][:])
 	var filled [2][1 << lineBits]uint8
-	moved := uint64(0)
 	for _, slot := range scratch[:n] {
-		side, line := slot>>((64-low.depth)&63)&1, l.home(slot)/lineLen
+		side, line := slot>>(bit&63)&1, l.home(slot)/lineLen
 		for filled[side][line] == lineLen {
 			line = (line + 1) % (1 << lineBits)
 		}
 		*halves[side].at(line*lineLen + uint64(filled[side][line])) = slot
 		filled[side][line]++
-		moved += side
 	}
-	high.used, low.used = int32(moved), int32(n-moved)
-	return true
 }
 
 func nonZero(x uint64) uint64 { return (x | -x) >> 63 }

@@ -116,11 +116,11 @@ func (w *inserter) publish() {
 // insertAndUnlock returns the items for which there was no room.
 func (w *inserter) insertAndUnlock(p *partition, items []item, keys []byte) ([]item, error) {
 	defer p.mu.Unlock()
-	if p.directory == nil && !p.start(w.dict.arena) {
-		return items, nil
-	}
 	for len(items) > 0 {
 		n := min(len(items), groupLen)
+		if !p.reserve(n, w.dict.layout, w.dict.arena, &w.group.scratch) {
+			return items, nil
+		}
 		blocked, err := w.insertGroup(p, items[:n], keys)
 		if err != nil || len(blocked) > 0 {
 			items = items[n-len(blocked):]

@@ -20,10 +20,11 @@ const (
 
 // Key is a short key, padded with bytes that all hold its length plus one. So
 // equal keys are equal words, "a" differs from "a\x00", and zero is no key.
-// The words are the bytes in little-endian order.
+// The words are the bytes in little-endian order. Every longer key becomes all
+// ones, so that they all miss in one slot, which stays in the cache.
 type Key struct{ A, B, C uint64 }
 
-// Len is the length of the key: -1 for none, and MaxInline+1 for any longer one.
+// Len is the length of the key: -1 for none, and past MaxInline for a longer one.
 func (k *Key) Len() int { return int(k.C>>56) - 1 }
 
 // diff is zero if the keys are equal, and takes no branch to find out.
@@ -133,8 +134,11 @@ var KeyMasks = func() (masks [MaxInline + 1]Key) {
 func packPortable(keys []Slot, text []byte, spans []Span) {
 	keys = keys[:len(spans)]
 	for i, s := range spans {
-		n := min(s.End-s.Start, MaxInline+1)
-		keep, pad := &KeyMasks[min(n, MaxInline)], uint64(n+1)*0x0101010101010101
+		n, pad := s.End-s.Start, uint64(s.End-s.Start+1)*0x0101010101010101
+		if n > MaxInline {
+			n, pad = 0, ^uint64(0)
+		}
+		keep := &KeyMasks[n]
 		from := (*[packLen]byte)(text[s.Start:])
 		a := (binary.LittleEndian.Uint64(from[0:])^pad)&keep.A ^ pad
 		b := (binary.LittleEndian.Uint64(from[8:])^pad)&keep.B ^ pad

@@ -194,14 +194,14 @@ DATA padding<>+1504(SB)/8, $0x0000000000000000
 DATA padding<>+1512(SB)/8, $0x0000000000000000
 DATA padding<>+1520(SB)/8, $0x1800000000000000
 DATA padding<>+1528(SB)/8, $0x1818181818181818
-DATA padding<>+1536(SB)/8, $0xffffffffffffffff
-DATA padding<>+1544(SB)/8, $0xffffffffffffffff
-DATA padding<>+1552(SB)/8, $0x00ffffffffffffff
+DATA padding<>+1536(SB)/8, $0x0000000000000000
+DATA padding<>+1544(SB)/8, $0x0000000000000000
+DATA padding<>+1552(SB)/8, $0x0000000000000000
 DATA padding<>+1560(SB)/8, $0x0000000000000000
-DATA padding<>+1568(SB)/8, $0x0000000000000000
-DATA padding<>+1576(SB)/8, $0x0000000000000000
-DATA padding<>+1584(SB)/8, $0x1900000000000000
-DATA padding<>+1592(SB)/8, $0x1919191919191919
+DATA padding<>+1568(SB)/8, $0xffffffffffffffff
+DATA padding<>+1576(SB)/8, $0xffffffffffffffff
+DATA padding<>+1584(SB)/8, $0xffffffffffffffff
+DATA padding<>+1592(SB)/8, $0xffffffffffffffff
 GLOBL padding<>(SB), RODATA|NOPTR, $1600
 
 // func packAVX2(keys *uint64, text *byte, spans *uint32, n int)
@@ -340,12 +340,12 @@ GLOBL spreads<>(SB), RODATA|NOPTR, $256
 
 DATA ordinals<>+0(SB)/8, $0x0807060504030201
 DATA ordinals<>+8(SB)/8, $0x100f0e0d0c0b0a09
-DATA ordinals<>+16(SB)/8, $0xff17161514131211
-DATA ordinals<>+24(SB)/8, $0xffffffffffffffff
+DATA ordinals<>+16(SB)/8, $0x7f17161514131211
+DATA ordinals<>+24(SB)/8, $0x7f7f7f7f7f7f7f7f
 DATA ordinals<>+32(SB)/8, $0x0807060504030201
 DATA ordinals<>+40(SB)/8, $0x100f0e0d0c0b0a09
-DATA ordinals<>+48(SB)/8, $0xff17161514131211
-DATA ordinals<>+56(SB)/8, $0xffffffffffffffff
+DATA ordinals<>+48(SB)/8, $0x7f17161514131211
+DATA ordinals<>+56(SB)/8, $0x7f7f7f7f7f7f7f7f
 GLOBL ordinals<>(SB), RODATA|NOPTR, $64
 
 // func packAVX512(keys *uint64, text *byte, spans *uint32, n int)
@@ -355,12 +355,12 @@ TEXT ·packAVX512(SB), NOSPLIT, $0-32
 	MOVQ         text+8(FP), CX
 	MOVQ         spans+16(FP), DX
 	MOVQ         n+24(FP), BX
-	MOVL         $0x00000018, SI
+	MOVL         $0x00000017, SI
 	VMOVD        SI, X0
 	VPBROADCASTD X0, Z0
-	MOVL         $0x00000001, SI
+	MOVL         $0x000000ff, SI
 	VMOVD        SI, X1
-	VPBROADCASTD X1, Z1
+	VPBROADCASTB X1, Z1
 	VMOVDQU64    ordinals<>+0(SB), Z2
 	VMOVDQU64    spreads<>+0(SB), Z3
 	VMOVDQU64    spreads<>+64(SB), Z4
@@ -371,15 +371,16 @@ step:
 	VMOVDQU64    (DX), Z7
 	VPSRLQ       $0x20, Z7, Z8
 	VPSUBD       Z7, Z8, Z8
-	VPMINUD      Z0, Z8, Z8
-	VPADDD       Z1, Z8, Z8
+	VPCMPUD      $0x06, Z0, Z8, K1
+	VPSUBD       Z1, Z8, Z8
+	VPBLENDMD    Z1, Z8, K1, Z8
 	MOVL         (DX), SI
 	PREFETCHT1   12288(CX)(SI*1)
 	VMOVDQU64    (CX)(SI*1), Y9
 	MOVL         8(DX), SI
 	VINSERTI64X4 $0x01, (CX)(SI*1), Z9, Z9
 	VPERMB       Z8, Z3, Z7
-	VPCMPUB      $0x01, Z7, Z2, K1
+	VPCMPGTB     Z2, Z7, K1
 	VPBLENDMB    Z9, Z7, K1, Z7
 	VMOVDQU64    Z7, (AX)
 	MOVL         16(DX), SI
@@ -387,7 +388,7 @@ step:
 	MOVL         24(DX), SI
 	VINSERTI64X4 $0x01, (CX)(SI*1), Z10, Z10
 	VPERMB       Z8, Z4, Z7
-	VPCMPUB      $0x01, Z7, Z2, K1
+	VPCMPGTB     Z2, Z7, K1
 	VPBLENDMB    Z10, Z7, K1, Z7
 	VMOVDQU64    Z7, 64(AX)
 	MOVL         32(DX), SI
@@ -396,7 +397,7 @@ step:
 	MOVL         40(DX), SI
 	VINSERTI64X4 $0x01, (CX)(SI*1), Z11, Z11
 	VPERMB       Z8, Z5, Z7
-	VPCMPUB      $0x01, Z7, Z2, K1
+	VPCMPGTB     Z2, Z7, K1
 	VPBLENDMB    Z11, Z7, K1, Z7
 	VMOVDQU64    Z7, 128(AX)
 	MOVL         48(DX), SI
@@ -404,7 +405,7 @@ step:
 	MOVL         56(DX), SI
 	VINSERTI64X4 $0x01, (CX)(SI*1), Z12, Z12
 	VPERMB       Z8, Z6, Z7
-	VPCMPUB      $0x01, Z7, Z2, K1
+	VPCMPGTB     Z2, Z7, K1
 	VPBLENDMB    Z12, Z7, K1, Z7
 	VMOVDQU64    Z7, 192(AX)
 	ADDQ         $0x00000100, AX

@@ -37,7 +37,7 @@ func TestProbeHitsExactlyTheKeysAtHome(t *testing.T) {
 				if key, ok := held[p.Home(uint32(i))]; !ok || key != string(text[s.Start:s.End]) {
 					want = append(want, uint32(i))
 				}
-				if key := *p.Key(uint32(i)); key != *portable.Key(uint32(i)) || key.Len() != min(int(s.End-s.Start), MaxInline+1) {
+				if key := *p.Key(uint32(i)); key != *portable.Key(uint32(i)) || min(key.Len(), MaxInline+1) != min(int(s.End-s.Start), MaxInline+1) {
 					t.Fatalf("%v packed %q as %x", k, text[s.Start:s.End], key)
 				}
 			}

@@ -89,10 +89,13 @@ func mix(sum reg.Register) {
 func packAVX2() {
 	var rows []byte
 	for n := range maxInline + 2 {
-		kept := min(n, maxInline)
+		kept, pad := n, byte(n+1)
+		if n > maxInline {
+			kept, pad = 0, 0xff
+		}
 		rows = append(rows, bytes.Repeat([]byte{0xff}, kept)...)
 		rows = append(rows, make([]byte, slotLen)...)
-		rows = append(rows, bytes.Repeat([]byte{byte(n + 1)}, slotLen-kept)...)
+		rows = append(rows, bytes.Repeat([]byte{pad}, slotLen-kept)...)
 	}
 	table := vec.Constant("padding", rows)
 	vec.AVX2.Func("pack", packSignature)
@@ -126,7 +129,7 @@ func packAVX512() {
 	for i := range 2 * slotLen {
 		ordinal := byte(i%slotLen + 1)
 		if ordinal > maxInline {
-			ordinal = 0xff
+			ordinal = 0x7f
 		}
 		ordinals = append(ordinals, ordinal)
 	}
@@ -135,7 +138,7 @@ func packAVX512() {
 	w := vec.AVX512
 	w.Func("pack", packSignature)
 	keys, text, spans := vec.Pointer("keys"), vec.Pointer("text"), vec.Pointer("spans")
-	left, longest, one, ordinal := Load(Param("n"), GP64()), w.Dwords(maxInline+1), w.Dwords(1), w.Load(ordinalTable)
+	left, longest, ones, ordinal := Load(Param("n"), GP64()), w.Dwords(maxInline), w.Bytes(0xff), w.Load(ordinalTable)
 	var spreaders [lanes / 2]reg.VecVirtual
 	for i := range spreaders {
 		spreaders[i] = w.Load(spreadTable.Offset(64 * i))
@@ -144,14 +147,16 @@ func packAVX512() {
 		starts, pads := w.Load(Mem{Base: spans}), ZMM()
 		VPSRLQ(Imm(32), starts, pads)
 		VPSUBD(starts, pads, pads)
-		VPMINUD(longest, pads, pads)
-		VPADDD(one, pads, pads)
+		long := K()
+		VPCMPUD(Imm(6), longest, pads, long)
+		VPSUBD(ones, pads, pads)
+		VPBLENDMD(ones, pads, long, pads)
 		for i, spreader := range spreaders {
 			raw, pair, inKey := ZMM(), ZMM(), K()
 			VMOVDQU64(token(text, spans, 2*i), raw.AsY())
 			VINSERTI64X4(Imm(1), token(text, spans, 2*i+1), raw, raw)
 			VPERMB(pads, spreader, pair)
-			VPCMPUB(Imm(1), pair, ordinal, inKey)
+			VPCMPGTB(ordinal, pair, inKey)
 			VPBLENDMB(raw, pair, inKey, pair)
 			VMOVDQU64(pair, Mem{Base: keys, Disp: 64 * i})
 		}
