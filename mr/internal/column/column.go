@@ -1,10 +1,11 @@
 // Package column reads one text column of a Parquet file, a page at a time.
 //
-// The Parquet library decodes the Thrift and the packed numbers. Its file
-// reader is not used: it keeps the metadata of all columns, and allocates
-// whatever size a damaged file names. Here each size is checked before the
-// library sees it, and the page headers of a row group say how much memory it
-// needs before any page is read.
+// The Parquet library decodes the Thrift and the packed numbers. Its file and
+// page readers are not used, since nothing bounds their memory: they keep the
+// metadata of all columns, expand a page of shared prefixes all at once, and
+// allocate whatever a damaged run of numbers claims, which is up to 64 GiB. Here
+// each size is checked before the library sees it, and the page headers of a row
+// group say how much memory it needs before any page is read.
 package column
 
 import (

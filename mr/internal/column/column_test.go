@@ -72,14 +72,11 @@ func open(data []byte, field string) (*File, error) {
 	return Open(bytes.NewReader(data), int64(len(data)), field, memory.NewBudget(1<<30, 1))
 }
 
-func readGroup(f *File, i int, skip int64, about int, visit func(*jsonfield.Records)) (rows int64, err error) {
+func readGroup(f *File, i int, about int, visit func(*jsonfield.Records)) (rows int64, err error) {
 	if f.Memory(i) > 64<<20 {
 		return 0, io.ErrShortBuffer // as a budget would
 	}
-	g, err := f.OpenGroup(i, skip)
-	if err != nil {
-		return 0, err
-	}
+	g := f.OpenGroup(i)
 	defer g.Close()
 	var out jsonfield.Records
 	for {
@@ -95,12 +92,12 @@ func readGroup(f *File, i int, skip int64, about int, visit func(*jsonfield.Reco
 	}
 }
 
-// read returns the cells of a column, less the first skip rows of each group.
-func read(data []byte, field string, skip int64) (cells []cell, rows int64, err error) {
+// read returns the cells of a column.
+func read(data []byte, field string) (cells []cell, rows int64, err error) {
 	f, err := open(data, field)
 	for i := 0; err == nil && i < f.Groups(); i++ {
 		var n int64
-		n, err = readGroup(f, i, skip, 700, func(out *jsonfield.Records) {
+		n, err = readGroup(f, i, 700, func(out *jsonfield.Records) {
 			start := uint32(0)
 			for i, end := range out.Ends {
 				cells, start = append(cells, cell{out.Offsets[i], string(out.Text[start:end])}), end+1
@@ -127,11 +124,8 @@ func TestEveryLayout(t *testing.T) {
 					t.Fatal("not known as Parquet")
 				}
 				for field, all := range map[string][]cell{"text": texts, "meta.title": titles} {
-					for _, skip := range []int64{0, 433, groupRows} {
-						want := slices.DeleteFunc(slices.Clone(all), func(c cell) bool { return c.row%groupRows < skip })
-						if got, n, err := read(data, field, skip); err != nil || n != 2*(groupRows-skip) || !slices.Equal(got, want) {
-							t.Errorf("%v, %v, version %d, %s from row %d: %d cells of %d in %d rows, %v", c, e, version, field, skip, len(got), len(want), n, err)
-						}
+					if got, n, err := read(data, field); err != nil || n != 2*groupRows || !slices.Equal(got, all) {
+						t.Errorf("%v, %v, version %d, %s: %d cells of %d in %d rows, %v", c, e, version, field, len(got), len(all), n, err)
 					}
 				}
 			}
@@ -142,14 +136,14 @@ func TestEveryLayout(t *testing.T) {
 func TestLongValuesInStatistics(t *testing.T) {
 	text := strings.Repeat("long ", 20_000)
 	data := write(t, []row{{Text: text}}, &parquet.Snappy, &parquet.Plain, parquet.DataPageStatistics(true))
-	if got, _, err := read(data, "text", 0); err != nil || !slices.Equal(got, []cell{{0, text}}) {
+	if got, _, err := read(data, "text"); err != nil || !slices.Equal(got, []cell{{0, text}}) {
 		t.Errorf("got %d cells and %v", len(got), err)
 	}
 }
 
 func TestNoRows(t *testing.T) {
 	data := write(t, nil, &parquet.Snappy, &parquet.Plain)
-	if _, rows, err := read(data, "text", 0); !IsParquet(data) || rows != 0 || err != nil {
+	if _, rows, err := read(data, "text"); !IsParquet(data) || rows != 0 || err != nil {
 		t.Errorf("got %d rows and %v", rows, err)
 	}
 }
@@ -181,13 +175,13 @@ func TestDamage(t *testing.T) {
 	for i, e := range encodings {
 		data := write(t, rows, codecs[i], e, parquet.DataPageVersion(1+i%2))
 		for at := range data {
-			if _, _, err := read(data[:at], "meta.title", 0); err == nil {
+			if _, _, err := read(data[:at], "meta.title"); err == nil {
 				t.Fatalf("%v: a cut at %d is no error", e, at)
 			}
 			old := data[at]
 			data[at] = 0xff
 			// Pages have checksums. Their headers and the schema have none.
-			got, n, err := read(data, "meta.title", 0)
+			got, n, err := read(data, "meta.title")
 			if err == nil && (n != int64(len(rows)) || len(got) == len(titles) && !slices.Equal(got, titles)) {
 				t.Fatalf("%v: damage at %d gives %d rows: %v", e, at, n, got)
 			}
@@ -229,7 +223,7 @@ func TestMemoryIsAPageNotAGroup(t *testing.T) {
 	charge := f.Memory(0)
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	_, err = readGroup(f, 0, 0, 1000, func(*jsonfield.Records) {})
+	_, err = readGroup(f, 0, 1000, func(*jsonfield.Records) {})
 	runtime.ReadMemStats(&after)
 	if used := int64(after.TotalAlloc - before.TotalAlloc); err != nil || used > charge || charge > 2<<20 {
 		t.Errorf("allocated %d bytes and charged %d: %v", used, charge, err)
@@ -256,13 +250,13 @@ func TestOtherWriters(t *testing.T) {
 				want = append(want, cell{int64(i), record[column]})
 			}
 		}
-		if got, _, err := read(public(t, "delta_byte_array.parquet"), field, 0); err != nil || !slices.Equal(got, want) {
+		if got, _, err := read(public(t, "delta_byte_array.parquet"), field); err != nil || !slices.Equal(got, want) {
 			t.Errorf("%s: %d cells of %d, %v", field, len(got), len(want), err)
 		}
 	}
 	for name, field := range map[string]string{"lz4_raw_compressed_larger.parquet": "a", "rle-dict-snappy-checksum.parquet": "binary_field"} {
 		data := public(t, name)
-		got, _, err := read(data, field, 0)
+		got, _, err := read(data, field)
 		if want := readByLibrary(t, data, field); err != nil || len(want) == 0 || !slices.Equal(got, want) || !IsParquet(data) {
 			t.Errorf("%s: %d cells of %d, %v", name, len(got), len(want), err)
 		}
@@ -292,7 +286,7 @@ func FuzzFile(f *testing.F) {
 		f.Add(write(f, rows, c, encodings[i%len(encodings)], parquet.DataPageVersion(1+i%2)))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if cells, rows, _ := read(data, "meta.title", 0); int64(len(cells)) > rows {
+		if cells, rows, _ := read(data, "meta.title"); int64(len(cells)) > rows {
 			t.Errorf("%d cells in %d rows", len(cells), rows)
 		}
 	})
@@ -335,7 +329,7 @@ func BenchmarkRead(b *testing.B) {
 			b.SetBytes(int64(size))
 			b.ReportAllocs()
 			for err == nil && b.Loop() {
-				_, err = readGroup(f, 0, 0, 256<<10, func(*jsonfield.Records) {})
+				_, err = readGroup(f, 0, 256<<10, func(*jsonfield.Records) {})
 			}
 			if err != nil {
 				b.Fatal(err)

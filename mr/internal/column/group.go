@@ -25,7 +25,6 @@ type Group struct {
 	sizes  sizes
 	level  uint8 // of a value that is not null
 	row    int64 // the next, within the group
-	skip   int64
 	err    error
 
 	// The current page, which ends at pages.rows.
@@ -36,15 +35,12 @@ type Group struct {
 	brotli                                *brotli.Reader
 }
 
-// OpenGroup starts on a row group, after its first skipRows rows.
-func (f *File) OpenGroup(i int, skipRows int64) (*Group, error) {
+// OpenGroup starts on a row group.
+func (f *File) OpenGroup(i int) *Group {
 	c := &f.chunks[i]
-	if skipRows < 0 || skipRows > c.rows {
-		return nil, fmt.Errorf("row group %d of the Parquet file has no row %d", i, skipRows)
-	}
 	s, b := c.survey(f.r), f.budget
 	g := &Group{
-		budget: b, pages: pageScanner{r: f.r, chunk: c, at: c.start}, sizes: s, level: uint8(f.leaf.optional), skip: skipRows,
+		budget: b, pages: pageScanner{r: f.r, chunk: c, at: c.start}, sizes: s, level: uint8(f.leaf.optional),
 		stored:     spare.NewBuffer(s.stored+pageSlack, b),
 		decoded:    spare.NewBuffer(s.decoded+pageSlack, b),
 		dictionary: spare.NewBuffer(s.dictionary+pageSlack, b),
@@ -54,7 +50,7 @@ func (f *File) OpenGroup(i int, skipRows int64) (*Group, error) {
 		g.values.previous = g.previous.Bytes
 	}
 	g.values.dictionary.starts = make([]int32, 0, s.entries)
-	return g, nil
+	return g
 }
 
 // Read appends the values of the next rows to out, until they take about that
@@ -77,9 +73,7 @@ func (g *Group) Read(out *jsonfield.Records, about int) (rows int64, err error) 
 			g.fail(errValues)
 			break
 		}
-		if g.row++; g.row <= g.skip {
-			continue
-		}
+		g.row++
 		rows++
 		about -= len(value) + recordSize
 		if present {
@@ -90,8 +84,6 @@ func (g *Group) Read(out *jsonfield.Records, about int) (rows int64, err error) 
 	if rows == 0 {
 		return 0, g.err
 	}
-	out.Seen += int(rows)
-	out.Found += int(rows)
 	return rows, nil
 }
 
@@ -113,8 +105,7 @@ func (g *Group) nextPage() error {
 		}
 		return g.values.dictionary.load(data, p.values)
 	}
-	if g.pages.rows <= g.skip || p.values == 0 {
-		g.row = g.pages.rows
+	if p.values == 0 {
 		return nil
 	}
 	levels, data, err := g.readDataPage()

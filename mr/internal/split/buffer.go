@@ -73,14 +73,28 @@ func (b *buffer) charge(n int64) error {
 	return err
 }
 
-// refusal restates the budget's refusal of a record, now that its size is known.
-func (b *buffer) refusal(err error, size int64) error {
-	if e, ok := errors.AsType[*memory.TooLargeError](err); ok {
-		if e.Need = max(e.Need, size); b.reader.config.Options.Field != "" {
-			e.Need *= 2 // the line, and the text taken from it
-		}
+// refusal restates the budget's refusal of a record, of which size bytes have been
+// seen, for the whole record. It reads on to the end, but only for as long as is quick.
+func (b *buffer) refusal(err error, size int64, rest io.Reader, cutter Cutter) error {
+	const farthest = 512 << 20
+	e, ok := errors.AsType[*memory.TooLargeError](err)
+	if !ok {
+		return err
 	}
-	return err
+	ended := false
+	for !ended && size < farthest && b.reader.ctx.Err() == nil {
+		text, err := fill(rest, b.empty(), maxWindow)
+		size += int64(len(text))
+		ended = err != nil || cutter.Cut(text) > 0
+	}
+	if e.Need = max(e.Need, size); b.reader.config.Options.Field != "" {
+		e.Need *= 2 // the line, and the text taken from it
+	}
+	if !ended {
+		return fmt.Errorf("%s needs more than %d MiB, and the budget has room for %d MiB; raise --memory",
+			e.What, e.Need>>20, max(e.Room, 0)>>20)
+	}
+	return e
 }
 
 // reset gives back all but the standing bytes.
@@ -102,17 +116,4 @@ func (b *buffer) room(n int) ([]byte, error) {
 		return nil, err
 	}
 	return text[:n], nil
-}
-
-// lengthToCut tells about how much is left of a record that is too large, for
-// the error message. It gives up early enough for the error to be quick.
-func (r *Reader) lengthToCut(rest io.Reader, cutter Cutter, buf []byte) (n int64) {
-	const limit = 512 << 20
-	for n < limit && r.ctx.Err() == nil {
-		text, err := fill(rest, buf, maxWindow)
-		if n += int64(len(text)); err != nil || cutter.Cut(text) > 0 {
-			break
-		}
-	}
-	return n
 }

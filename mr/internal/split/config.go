@@ -26,9 +26,17 @@ type Batch struct {
 	// First marks the first batch of a file or member.
 	First bool
 	// Last marks the end of a file or member. With WholeFiles each one that has a
-	// batch has a Last batch, which may be empty; otherwise it may have none.
+	// batch has a Last batch, which may be empty; so has, with PinLines, one that
+	// ends inside a line that was cut. Otherwise it may have none.
 	Last bool
 }
+
+// EndsLine reports whether the text ends with a line end.
+func (b *Batch) EndsLine() bool { return endsLine(b.Text) }
+
+// ResumeOverlap is how many bytes successive calls of a Cutter's Resume share:
+// several characters, even if normalization composes them.
+const ResumeOverlap = 128
 
 // A Cutter knows where plain text may be divided. It is stateless, and safe for
 // concurrent use. Just after LF is always a valid cut.
@@ -43,8 +51,8 @@ type Cutter interface {
 	// drops everything up to the next Resume, and an error is reported.
 	Overlong(head []byte) error
 	// Resume returns the first index in text where dropping stops, or -1.
-	// Successive calls overlap by eight bytes.
-	Resume(text []byte) int
+	// Successive calls, and the first with the head, overlap by ResumeOverlap bytes.
+	Resume(text []byte) (int, error)
 }
 
 // A Ledger holds the committed entries of a store, which name the input it has counted.
@@ -63,6 +71,9 @@ type Config struct {
 	MaxUncut int
 	// WholeFiles gives all batches of a file, in order, to one worker.
 	WholeFiles bool
+	// PinLines cuts at line ends. Only a line too long for a worker's buffer is
+	// cut by the Cutter, and its batches go in order to one worker. It cannot go with SkipBad.
+	PinLines bool
 
 	Workers int
 	// SplitSize is the size of a batch; zero picks one for each way of reading.

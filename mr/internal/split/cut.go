@@ -11,8 +11,6 @@ const (
 	maxWindow   = 128 << 10
 	// cutOverlap is how much two windows share, so that a cut at their seam has its context.
 	cutOverlap = 32
-	// resumeOverlap is the same for Cutter.Resume.
-	resumeOverlap = 8
 )
 
 // nextCut returns the end of the batch that starts at from: the last cut within
@@ -37,10 +35,9 @@ func (s *span) nextCut(w *Worker, from, end, size int64) (int64, error) {
 
 // cutBefore returns the last cut between from and target, or zero.
 func (s *span) cutBefore(w *Worker, from, target int64) (int64, error) {
-	cutter := w.reader.config.Cutter
 	if m, lo := s.file.mapping, target-firstWindow; m != nil && lo >= from {
 		// Touching the mapping, unlike a read, keeps the system reading ahead in huge pages.
-		if cut := cutter.Cut(m.data[lo:target]); cut > 0 {
+		if cut := s.cutter.Cut(m.data[lo:target]); cut > 0 {
 			return lo + int64(cut), nil
 		}
 		m.drop(lo, target)
@@ -51,7 +48,7 @@ func (s *span) cutBefore(w *Worker, from, target int64) (int64, error) {
 		if err != nil {
 			return 0, err
 		}
-		if cut := cutter.Cut(text); cut > 0 {
+		if cut := s.cutter.Cut(text); cut > 0 {
 			return lo + int64(cut), nil
 		}
 	}
@@ -60,7 +57,6 @@ func (s *span) cutBefore(w *Worker, from, target int64) (int64, error) {
 
 // cutAfter returns an early cut after target, for a batch that starts at from.
 func (s *span) cutAfter(w *Worker, from, target, end int64) (int64, error) {
-	config := &w.reader.config
 	for hi, n := target, min(target-from, firstWindow); ; n = min(2*n, maxWindow) {
 		lo := max(from, hi-cutOverlap)
 		hi = min(hi+n, end)
@@ -68,18 +64,21 @@ func (s *span) cutAfter(w *Worker, from, target, end int64) (int64, error) {
 		if err != nil {
 			return 0, err
 		}
-		switch cut, uncut := config.Cutter.Cut(text), hi-from; {
+		switch cut, uncut := s.cutter.Cut(text), hi-from; {
 		case cut > 0:
 			return lo + int64(cut), nil
 		case hi == end:
 			return end, nil
-		case config.MaxUncut > 0 && uncut > int64(config.MaxUncut):
+		case s.cutter.yields && uncut > longLine:
+			s.cutter = w.reader.config.cuttingWithinLines()
+			return s.nextCut(w, from, end, target-from)
+		case s.cutter.maxUncut > 0 && uncut > int64(s.cutter.maxUncut):
 			return s.overlong(w, from, hi)
 		case uncut > bufferSize:
 			// Paying on the way ends the search as soon as the record cannot fit.
 			if err := w.buffer.charge(uncut); err != nil {
-				uncut += w.reader.lengthToCut(io.NewSectionReader(s.file.handle, hi, end-hi), config.Cutter, w.buffer.empty())
-				return 0, located(s.name, from, w.buffer.refusal(err, uncut))
+				rest := io.NewSectionReader(s.file.handle, hi, end-hi)
+				return 0, located(s.name, from, w.buffer.refusal(err, uncut, rest, s.cutter))
 			}
 		}
 	}
@@ -87,19 +86,18 @@ func (s *span) cutAfter(w *Worker, from, target, end int64) (int64, error) {
 
 // overlong judges a stretch in which no window had a cut.
 func (s *span) overlong(w *Worker, from, to int64) (int64, error) {
-	cutter := w.reader.config.Cutter
 	head, err := s.load(w, from, to)
 	if err != nil {
 		return 0, err
 	}
-	if cut := cutter.Cut(head); cut > 0 {
+	if cut := s.cutter.Cut(head); cut > 0 {
 		return from + int64(cut), nil
 	}
-	if err := cutter.Overlong(head); err != nil {
+	if err := s.cutter.Overlong(head); err != nil {
 		return 0, located(s.name, from, err)
 	}
 	s.dropping = true
-	s.offset = max(from, to-resumeOverlap)
+	s.offset = max(from, to-ResumeOverlap)
 	return s.offset, nil
 }
 
@@ -110,13 +108,15 @@ func (s *span) drop(w *Worker) error {
 	if err != nil {
 		return err
 	}
-	switch i := w.reader.config.Cutter.Resume(text); {
+	switch i, err := s.cutter.Resume(text); {
+	case err != nil:
+		return located(s.name, s.offset, err)
 	case i >= 0:
 		to, s.dropping = s.offset+int64(i), false
 	case to == s.end:
 		s.dropping = false
 	default:
-		to -= resumeOverlap
+		to -= ResumeOverlap
 	}
 	s.offset = to
 	return nil

@@ -127,6 +127,12 @@ func TestUndecodableLines(t *testing.T) {
 	}
 }
 
+func TestUndecodableBytesInADroppedWord(t *testing.T) {
+	j := pipes([]byte(strings.Repeat("x", 2<<20) + "\xff a"))
+	j.Options.Encoding, j.maxLength = "gbk", 10
+	j.refuses(t, "byte 2097152", "--encoding")
+}
+
 func TestFieldErrors(t *testing.T) {
 	job := func(data []byte, field string, skipBad bool) job {
 		j := reads(write(t, t.TempDir(), "f", data))
@@ -142,6 +148,10 @@ func TestFieldErrors(t *testing.T) {
 		job([]byte("\n{\"content\":\"a\"}\n{\"content\":\"b\"}\n"), "text", skipBad).refuses(t, `"text"`, "content")
 		job(parquetOf("a"), "", skipBad).refuses(t, "--field", "text")
 		job(parquetOf("a"), "content", skipBad).refuses(t, "content", "text")
+	}
+	job([]byte("{}\n{}\n"), "text", false).refuses(t, `"text"`, "no fields")
+	if got := job([]byte(`{"id":1,"te`), "text", true).check(t); len(got.skipped) != 1 {
+		t.Errorf("skipped %q, want the torn record", got.skipped)
 	}
 	job([]byte("\n\n"), "text", false).check(t)
 	job([]byte(`{"text":null}`), "text", false).check(t)

@@ -48,7 +48,8 @@ func (f *fieldReader) parse(p *part, lines []byte, offset int64, bad func(offset
 	}
 	if f.records.Found > 0 {
 		note(&p.search.found)
-	} else if !p.search.found.Load() {
+	} else if f.records.Seen > 0 && !p.search.found.Load() {
+		note(&p.search.lacking)
 		p.search.sample(lines)
 	}
 	return nil
@@ -73,7 +74,8 @@ func (f *fieldReader) extract(b *Batch, p *part) error {
 
 // A fieldSearch finds out whether any record of a part has the field.
 type fieldSearch struct {
-	found atomic.Bool
+	found   atomic.Bool
+	lacking atomic.Bool // some sound record is without it
 	// others holds the fields of a record that lacks it.
 	others atomic.Pointer[[]string]
 }
@@ -90,11 +92,14 @@ func (s *fieldSearch) sample(lines []byte) {
 
 // verdict is the error, if any, once every record has been seen.
 func (s *fieldSearch) verdict(p *part) error {
-	others := s.others.Load()
-	if others == nil || s.found.Load() {
+	if !s.lacking.Load() || s.found.Load() {
 		return nil
 	}
-	return located(p.name, nowhere, fmt.Errorf("no record has the --field %q; it has %q", p.file.reader.config.Options.Field, *others))
+	has := "no fields"
+	if others := s.others.Load(); others != nil {
+		has = fmt.Sprintf("%q", *others)
+	}
+	return located(p.name, nowhere, fmt.Errorf("no record has the --field %q; it has %s", p.file.reader.config.Options.Field, has))
 }
 
 // searchField looks for the field in all of a file that is divided, since this

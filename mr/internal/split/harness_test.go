@@ -47,7 +47,7 @@ func (c wordCutter) Overlong([]byte) error {
 	return nil
 }
 
-func (c wordCutter) Resume(text []byte) int { return bytes.IndexAny(text, spaces) }
+func (c wordCutter) Resume(text []byte) (int, error) { return bytes.IndexAny(text, spaces), nil }
 
 func (c wordCutter) words(text []byte) []string {
 	return slices.DeleteFunc(strings.Fields(string(text)), func(w string) bool { return c.maxLength > 0 && len(w) > c.maxLength })

@@ -5,16 +5,48 @@ import (
 	"errors"
 )
 
-// lineCutter cuts at line ends only, and holds lines whole.
-type lineCutter struct{}
-
-func (lineCutter) Cut(text []byte) int {
+// CutLines is the Cut of a Cutter that cuts at line ends only.
+func CutLines(text []byte) int {
 	return afterLastLine(bytes.TrimSuffix(text, []byte{'\r'})) // an LF may follow
 }
 
+// lineCutter holds lines whole.
+type lineCutter struct{}
+
+func (lineCutter) Cut(text []byte) int               { return CutLines(text) }
 func (lineCutter) Carry(_, _ []byte) ([]byte, error) { return nil, nil }
 func (lineCutter) Overlong([]byte) error             { return errors.ErrUnsupported }
-func (lineCutter) Resume([]byte) int                 { return -1 }
+func (lineCutter) Resume([]byte) (int, error)        { return -1, nil }
+
+// longLine is the length from which PinLines cuts inside a line. It leaves room in the buffer for another read.
+const longLine = bufferSize / 2
+
+// A cutting is how a text is being cut at present.
+type cutting struct {
+	Cutter
+	maxUncut int  // as Config.MaxUncut
+	yields   bool // to the job's Cutter, inside a long line
+}
+
+// cutting returns how texts are cut, outside long lines.
+func (c *Config) cutting() cutting {
+	if c.PinLines {
+		return cutting{Cutter: lineCutter{}, yields: true}
+	}
+	return c.cuttingWithinLines()
+}
+
+func (c *Config) cuttingWithinLines() cutting { return cutting{Cutter: c.Cutter, maxUncut: c.MaxUncut} }
+
+// after returns how to cut what follows a batch: a line end returns to cutting at line ends.
+func (c cutting) after(text []byte, config *Config) cutting {
+	if config.PinLines && !c.yields && afterLastLine(text) > 0 {
+		return config.cutting()
+	}
+	return c
+}
+
+func endsLine(text []byte) bool { return afterLastLine(text[max(len(text)-1, 0):]) > 0 }
 
 // afterLastLine returns the index after the last line end, or zero.
 func afterLastLine(text []byte) int {

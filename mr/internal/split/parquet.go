@@ -64,7 +64,7 @@ func (r *rows) step(w *Worker) (_ bool, err error) {
 		if r.admitted, err = w.task.admit(r.column.Memory(r.index), "a Parquet row group"); err == errHungry {
 			return false, err
 		} else if err == nil {
-			r.group, err = r.column.OpenGroup(r.index, 0)
+			r.group = r.column.OpenGroup(r.index)
 		}
 		r.err = err
 	}

@@ -70,7 +70,7 @@ func Open(ctx context.Context, c Config) (*Reader, error) {
 		return nil, err
 	}
 	if o.Field != "" {
-		c.Cutter, c.Carries, c.MaxUncut = lineCutter{}, false, 0
+		c.Cutter, c.Carries, c.MaxUncut, c.PinLines = lineCutter{}, false, 0, false
 	}
 	c.Workers = max(c.Workers, 1)
 	r := &Reader{config: c, charset: encoding, members: members, rules: walk.NewRules(globs, o.Hidden, o.Exclude, c.IsOwnDir)}

@@ -87,6 +87,61 @@ func TestStretchesWithoutACut(t *testing.T) {
 	}
 }
 
+type endless struct{}
+
+func (endless) Read(p []byte) (int, error) { return len(p), nil }
+
+func TestRecordWithoutAnEndNeedsMoreThanWasSeen(t *testing.T) {
+	j := reads()
+	j.Sources, j.Options.Field, j.limit = []input.Source{input.Reader("pipe", endless{})}, "text", 4<<20
+	j.refuses(t, "byte 0", "needs more than 1024 MiB", "--memory")
+}
+
+func TestLongLinesGoToOneWorker(t *testing.T) {
+	long := strings.Repeat("some words ", 300_000) // more than the budget holds
+	short := strings.Repeat("a short line\n", 50_000)
+	text := long + "\r\n" + short + long + "\n" + long
+	path := write(t, t.TempDir(), "f", text)
+	for _, piped := range []bool{false, true} {
+		for _, size := range []int{1000, 0} {
+			source := input.Path(path)
+			if piped {
+				source = input.Reader("pipe", strings.NewReader(text))
+			}
+			budget := memory.NewBudget(1<<20, 3)
+			r, err := Open(t.Context(), Config{
+				Sources: []input.Source{source}, Cutter: wordCutter{}, MaxUncut: 100, PinLines: true, SplitSize: size, Budget: budget,
+			})
+			must(t, err)
+			var group sync.WaitGroup
+			for range 3 {
+				group.Go(func() { followLines(t, r.NewWorker(budget.NewAccount()), text) })
+			}
+			group.Wait()
+			if got := r.Progress().Bytes; got != int64(len(text)) {
+				t.Errorf("read %d bytes of %d", got, len(text))
+			}
+			must(t, r.Close())
+		}
+	}
+}
+
+// followLines checks that w gets the whole of each line of text that it gets a part of.
+func followLines(t *testing.T, w *Worker, text string) {
+	defer w.Close()
+	inside, next := false, int64(0)
+	b, err := w.Next(t.Context())
+	for ; err == nil; b, err = w.Next(t.Context()) {
+		if inside && b.Offset != next || !inside && b.Offset > 0 && text[b.Offset-1] != '\n' {
+			t.Errorf("got a batch at %d after one that ended at %d", b.Offset, next)
+		}
+		inside, next = !b.Last && !b.EndsLine(), b.Offset+int64(len(b.Text))
+	}
+	if err != io.EOF || inside {
+		t.Errorf("ended with %v at %d", err, next)
+	}
+}
+
 func TestWholeFilesGoToOneWorker(t *testing.T) {
 	rng, dir := seeded(1), t.TempDir()
 	text := prose(rng, 9000)

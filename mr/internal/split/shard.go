@@ -92,7 +92,7 @@ func (s *span) boundary(w *Worker, offset int64) (int64, error) {
 		if n := afterLine(cell); n > 0 {
 			return n
 		}
-		return w.reader.config.Cutter.Cut(cell)
+		return w.reader.config.cutting().Cut(cell)
 	})
 	if at == 0 {
 		at = size
@@ -140,7 +140,7 @@ func (s *span) carryAt(w *Worker, cut int64) ([]byte, error) {
 
 // scan shows visit the batches between two cuts, without handing them out.
 func (s *span) scan(w *Worker, from, to int64, visit func(text []byte, offset int64) error) error {
-	scout := &span{end: to}
+	scout := &span{end: to, cutter: w.reader.config.cuttingWithinLines()}
 	scout.origin, scout.offset = s.origin, from
 	step := func(at int64) error {
 		if scout.dropping {

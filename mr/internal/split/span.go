@@ -16,6 +16,7 @@ type span struct {
 	textStart  int64 // past the byte order mark
 	split      int64
 	carry      []byte
+	cutter     cutting
 	dropping   bool // inside a token that is too long
 	lost       atomic.Bool
 	whole      []byte // the file, while it is still in the buffer of the worker that opened it
@@ -24,7 +25,7 @@ type span struct {
 // openSpan makes a span the cursor of f, which starts with head, and takes its first step.
 func openSpan(w *Worker, f *file, head []byte, bom int) (ready bool, err error) {
 	r := f.reader
-	s := &span{start: int64(bom), textStart: int64(bom), end: f.size, split: int64(r.readSplit)}
+	s := &span{start: int64(bom), textStart: int64(bom), end: f.size, split: int64(r.readSplit), cutter: r.config.cutting()}
 	if err := s.part.init(f.origin()); err != nil {
 		return false, err
 	}
@@ -125,16 +126,20 @@ func (s *span) step(w *Worker) (bool, error) {
 		return false, err
 	}
 	fetched := whole != nil
-	if r.config.Carries && to < s.end {
-		if s.file.mapping == nil {
-			if fetched, err = true, s.read(text, from); err != nil {
-				return false, err
-			}
+	carries := r.config.Carries && to < s.end && !s.cutter.yields // nothing passes the end of a pinned line
+	inLongLine := r.config.PinLines && !s.cutter.yields
+	if (carries || inLongLine) && !fetched && s.file.mapping == nil {
+		if fetched, err = true, s.read(text, from); err != nil {
+			return false, err
 		}
+	}
+	if s.carry = nil; carries {
 		if s.carry, err = r.config.Cutter.Carry(carry, text); err != nil {
 			return false, located(s.name, from, err)
 		}
 	}
+	w.insideLine = inLongLine && !endsLine(text)
+	s.cutter = s.cutter.after(text, &r.config)
 	if !fetched {
 		w.extent = e
 	}

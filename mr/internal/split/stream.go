@@ -22,8 +22,7 @@ type stream struct {
 	carry    []byte
 	dropping bool // inside a token that is too long
 
-	cutter   Cutter
-	maxUncut int
+	cutter   cutting
 	encoding charset.Charset
 }
 
@@ -31,7 +30,7 @@ var rests = sync.Pool{New: func() any { return new([]byte) }}
 
 func newStream(o origin, in *feed) (cursor, error) {
 	r := o.file.reader
-	s := &stream{in: in, cutter: r.config.Cutter, maxUncut: r.config.MaxUncut}
+	s := &stream{in: in, cutter: r.config.cutting()}
 	if err := s.part.init(o); err != nil {
 		return nil, err
 	}
@@ -43,7 +42,7 @@ func newStream(o origin, in *feed) (cursor, error) {
 	} else {
 		s.in = encoding.NewReader(in)
 		if r.config.Options.SkipBad { // a line that cannot be decoded is dropped whole
-			s.cutter, s.maxUncut = lineCutter{}, 0
+			s.cutter = cutting{Cutter: lineCutter{}}
 		}
 	}
 	if !s.mark.Ended {
@@ -70,8 +69,7 @@ func (s *stream) step(w *Worker) (bool, error) {
 	for more := max(w.reader.readSplit-len(text), 1); ; more = min(len(text), readSplit) {
 		grown, err := w.buffer.grow(text, len(text)+more)
 		if err != nil {
-			size := int64(len(text)) + w.reader.lengthToCut(s.in, s.cutter, w.buffer.empty())
-			return false, located(s.name, s.place(), w.buffer.refusal(err, size))
+			return false, located(s.name, s.place(), w.buffer.refusal(err, int64(len(text)), s.in, s.cutter))
 		}
 		if text = s.read(grown, more); s.err == io.EOF {
 			return s.hand(w, text, len(text))
@@ -82,10 +80,12 @@ func (s *stream) step(w *Worker) (bool, error) {
 		if s.err != nil {
 			return false, s.broken(len(text))
 		}
-		if s.maxUncut > 0 && len(text) > s.maxUncut {
+		if s.cutter.maxUncut > 0 && len(text) > s.cutter.maxUncut {
 			return s.overlong(w, text)
 		}
-		searched = max(0, len(text)-cutOverlap)
+		if searched = max(0, len(text)-cutOverlap); s.cutter.yields && len(text) > longLine {
+			s.cutter, searched = w.reader.config.cuttingWithinLines(), 0
+		}
 	}
 }
 
@@ -122,17 +122,16 @@ func (s *stream) hand(w *Worker, text []byte, cut int) (ready bool, err error) {
 	}
 	offset, carry := s.place(), s.carry
 	s.pass(text, cut)
-	text = text[:cut]
-	if !s.encoding.IsUTF8() {
-		if text, err = s.dropUndecodable(text, offset); err != nil {
-			return false, err
-		}
+	if text, err = s.dropUndecodable(text[:cut], offset); err != nil {
+		return false, err
 	}
 	if config := &w.reader.config; config.Carries && !last {
 		if s.carry, err = config.Cutter.Carry(carry, text); err != nil {
 			return false, located(s.name, offset, err)
 		}
 	}
+	w.insideLine = w.reader.config.PinLines && !endsLine(text)
+	s.cutter = s.cutter.after(text, &w.reader.config)
 	s.settle(s.carry, last)
 	s.part.hand(w, text, offset, carry, last)
 	if last {
@@ -144,7 +143,7 @@ func (s *stream) hand(w *Worker, text []byte, cut int) (ready bool, err error) {
 // dropUndecodable removes, in place, the lines that are not in the encoding.
 func (s *stream) dropUndecodable(text []byte, offset int64) ([]byte, error) {
 	kept, from := 0, 0
-	for {
+	for !s.encoding.IsUTF8() {
 		i := bytes.IndexByte(text[from:], charset.Invalid)
 		if i < 0 {
 			break
@@ -172,15 +171,24 @@ func (s *stream) overlong(w *Worker, head []byte) (bool, error) {
 		return false, located(s.name, s.place(), err)
 	}
 	s.dropping = true
-	s.pass(head, max(0, len(head)-resumeOverlap))
-	return false, nil
+	return false, s.discard(head, max(0, len(head)-ResumeOverlap))
+}
+
+// discard is pass for text that is dropped. It must still be in the encoding.
+func (s *stream) discard(text []byte, n int) error {
+	offset := s.place()
+	s.pass(text, n)
+	_, err := s.dropUndecodable(text[:n], offset)
+	return err
 }
 
 // drop passes one split of a token that is too long.
 func (s *stream) drop(w *Worker) error {
 	text := s.read(append(w.buffer.empty(), *s.rest...), w.reader.readSplit)
-	n := s.cutter.Resume(text)
+	n, err := s.cutter.Resume(text)
 	switch {
+	case err != nil:
+		return located(s.name, s.place(), err)
 	case n >= 0:
 		s.dropping = false
 	case s.err == io.EOF:
@@ -188,10 +196,9 @@ func (s *stream) drop(w *Worker) error {
 	case s.err != nil:
 		return s.broken(len(text))
 	default:
-		n = max(0, len(text)-resumeOverlap)
+		n = max(0, len(text)-ResumeOverlap)
 	}
-	s.pass(text, n)
-	return nil
+	return s.discard(text, n)
 }
 
 // catchUp reads again one split of what an earlier run has counted.

@@ -23,8 +23,9 @@ type Worker struct {
 	last  *task
 	found []item // by the task's steps, for the schedule
 	out   bool   // guarded by the schedule's lock
-	// pinned says that the worker keeps its task until the end of a file.
-	pinned bool
+	// pinned says that the worker keeps its task until the end of a file, or of a long line.
+	pinned     bool
+	insideLine bool // under PinLines, the batch ends inside a line
 
 	// What must follow a step once the claim is over, and what the batch keeps alive.
 	part    *part
@@ -119,8 +120,8 @@ func (w *Worker) try() (ready bool, err error) {
 		return true, context.Cause(r.ctx)
 	}
 	ready, err = w.advance()
-	if ready && r.config.WholeFiles {
-		w.pinned = !w.batch.Last
+	if ready {
+		w.pinned = !w.batch.Last && (r.config.WholeFiles || w.insideLine)
 	}
 	if !w.pinned {
 		if err != nil && r.ctx.Err() == nil {
@@ -197,7 +198,8 @@ func (w *Worker) complete() (ready bool, err error) {
 			return true, err
 		}
 	}
-	return len(w.batch.Text) > 0 || w.reader.config.WholeFiles, nil
+	config := &w.reader.config
+	return len(w.batch.Text) > 0 || config.WholeFiles || config.PinLines, nil
 }
 
 // finish gives back what the previous batch held.

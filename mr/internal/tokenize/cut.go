@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"iter"
 	"unicode/utf8"
+
+	"example.com/wordcount/mr/internal/split"
 )
 
 const (
@@ -26,11 +28,26 @@ type cutter struct {
 	// peeks says that within looks at the character after, so that the end of a
 	// text that goes on is no cut.
 	peeks bool
+	// glue holds bytes with no cut between any two of them, so that a search
+	// passes a long token without judging each place. It goes with within.
+	glue *[256]bool
+}
+
+// glueOf returns the glue that holds the ASCII characters chosen, but no line end.
+func glueOf(chosen func(rune) bool) *[256]bool {
+	var glue [256]bool
+	for b := range byte(utf8.RuneSelf) {
+		glue[b] = chosen(rune(b)) && !isLineEnd(b)
+	}
+	return &glue
 }
 
 // cutAfter returns the cutter that cuts after each separator.
 func cutAfter(isSeparator func(rune) bool) cutter {
-	return cutter{within: func(before, _ rune) bool { return isSeparator(before) }}
+	return cutter{
+		within: func(before, _ rune) bool { return isSeparator(before) },
+		glue:   glueOf(func(r rune) bool { return !isSeparator(r) }),
+	}
 }
 
 // at reports whether i, which is positive, is a cut of a text that goes on.
@@ -59,11 +76,15 @@ func (c cutter) at(text []byte, i int) bool {
 // last returns the last cut, or 0 if there is none.
 func (c cutter) last(text []byte) int {
 	if c.within == nil {
-		return bytes.LastIndexAny(bytes.TrimSuffix(text, []byte{'\r'}), lineEnds) + 1
+		return split.CutLines(text)
 	}
 	i := len(text)
 	for i > 0 && !c.at(text, i) {
-		i--
+		if i--; c.glue[text[i]] {
+			for i > 0 && c.glue[text[i-1]] {
+				i--
+			}
+		}
 	}
 	return i
 }
@@ -78,6 +99,11 @@ func (c cutter) next(text []byte, from int) int {
 		from += skip
 	}
 	for i := from + 1; i <= len(text); i++ {
+		if c.within != nil && c.glue[text[i-1]] {
+			for i < len(text) && c.glue[text[i]] {
+				i++
+			}
+		}
 		if c.at(text, i) {
 			return i
 		}

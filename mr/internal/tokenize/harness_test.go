@@ -89,7 +89,7 @@ func (r *rig) mapFile(file []byte, size int) error {
 			Text: file[at : at+n], Source: "file", Offset: int64(at), Carry: carry,
 			First: turn == 0, Last: at+n+dropped == len(file),
 		}
-		if err := r.mappers[turn%2*one(!r.split.WholeFiles)].Map(context.Background(), &b); err != nil || b.Last {
+		if err := r.mappers[turn%2*one(!r.split.WholeFiles && !r.split.PinLines)].Map(context.Background(), &b); err != nil || b.Last {
 			return err
 		}
 		if r.split.Carries {
@@ -111,9 +111,10 @@ func (r *rig) nextCut(rest []byte, size int) (n, dropped int, err error) {
 			if err := r.plan.Overlong(rest[:size]); err != nil {
 				return 0, 0, err
 			}
-			for from := size - cutContext; from < len(rest); from += 100 - cutContext {
-				if n := r.plan.Resume(rest[from:min(from+100, len(rest))]); n >= 0 {
-					return 0, from + n, nil
+			const step = 101
+			for from := size - split.ResumeOverlap; from < len(rest); from += step {
+				if n, err := r.plan.Resume(rest[from:min(from+step+split.ResumeOverlap, len(rest))]); n >= 0 || err != nil {
+					return 0, from + n, err
 				}
 			}
 			return 0, len(rest), nil

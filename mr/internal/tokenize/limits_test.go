@@ -48,6 +48,43 @@ func TestTokenPastTheKeyLimit(t *testing.T) {
 	}
 }
 
+func TestDroppedTokenTakesNothingWithIt(t *testing.T) {
+	words, nfc := tokens.Options{Kind: tokens.Words}, tokens.Options{Normalize: tokens.NFC}
+	for _, c := range []struct {
+		options          tokens.Options
+		head, body, tail string
+		wantErr          string
+	}{
+		{options: words, head: "'", body: "a", tail: "'. b"},
+		{options: words, body: "a.b_1,2я", tail: ".c d"},
+		{options: words, body: "e\u0301", tail: ".\u0301 b"},
+		{options: tokens.Options{Kind: tokens.Words, Normalize: tokens.NFC}, body: "e\u0301.", tail: "x b"},
+		{options: nfc, body: "e\u0301", tail: " e\u0301"},
+		{options: words, body: "a", tail: ".1", wantErr: "cannot tell"},
+		{options: words, body: "a", tail: "アイ b", wantErr: "cannot tell"},
+		{options: words, body: "a", tail: "." + strings.Repeat("\u0301", 500) + "1", wantErr: "cannot tell"},
+		{options: words, body: " ", tail: "\u0301b", wantErr: "cannot tell"},
+		{options: nfc, body: "a", tail: " \u0301b", wantErr: "cannot tell"},
+		{options: nfc, head: "b \u0301", body: "a", wantErr: "cannot tell"},
+		{options: tokens.Options{Normalize: tokens.NFKC}, body: "a", tail: "\ufdfa", wantErr: "cannot tell"},
+		{options: tokens.Options{Kind: tokens.Letters, Normalize: tokens.NFC}, body: "a", tail: "=\u0338b", wantErr: "cannot tell"},
+		{options: tokens.Options{Kind: tokens.Chars, Normalize: tokens.NFC}, head: "a", body: "\u0301", wantErr: "cannot tell"},
+		{options: tokens.Options{Kind: tokens.Letters}, body: "a", tail: "\xffb c", wantErr: "invalid UTF-8"},
+	} {
+		config := configFor(c.options)
+		config.MaxKey, config.Tokens.MaxLength = pieceLen, 100
+		file := []byte("x " + c.head + strings.Repeat(c.body, 3*pieceLen/len(c.body)) + c.tail + "\n")
+		sizes := []int{1, 2 * pieceLen, len(file)}
+		if c.wantErr == "" {
+			checkFile(t, config, file, sizes...)
+			continue
+		}
+		for _, size := range sizes {
+			wantError(t, newRig(t, config).mapFile(file, size), c.wantErr)
+		}
+	}
+}
+
 func TestKeyLimitIsExact(t *testing.T) {
 	for _, limit := range []int{10, 3 * pieceLen} {
 		for _, o := range []tokens.Options{{}, {Lower: true}, {Kind: tokens.Words}, {Kind: tokens.Lines}, {NgramMin: 2}} {
@@ -103,7 +140,8 @@ func TestOnlyWholeRecordsAreHeld(t *testing.T) {
 		{config: Config{Input: input.Options{SkipBad: true}}},
 		{config: Config{Tokens: tokens.Options{NgramMin: 3}}, carries: true},
 		{config: Config{Tokens: tokens.Options{Record: tokens.File, DocFreq: true}}, byFile: true},
-		{config: Config{Tokens: tokens.Options{NgramMin: 3, DocFreq: true}}, held: true},
+		{config: Config{Tokens: tokens.Options{NgramMin: 3, DocFreq: true}}, carries: true},
+		{config: Config{Tokens: tokens.Options{DocFreq: true}, Input: input.Options{SkipBad: true}}, held: true},
 		{config: Config{Tokens: tokens.Options{Lower: true}, Input: input.Options{SkipBad: true}}, held: true},
 		{config: Config{WholeLines: true}, held: true},
 	} {

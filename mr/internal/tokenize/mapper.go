@@ -32,6 +32,7 @@ type Mapper struct {
 	tiny  [wordLen]byte // holds a piece that is shorter than the text of a chunk may be
 
 	record          int64 // number of the current record
+	inRecord        bool  // it goes on in this worker's next batch
 	linesAreRecords bool  // each line end starts a record
 	lines           *lineIndex
 	tags            []int64
@@ -92,11 +93,12 @@ func (p *Plan) NewMapper(sink Sink, account *memory.Account) *Mapper {
 // Map gives the keys of b to the sink. Errors in the text name their place.
 func (m *Mapper) Map(ctx context.Context, b *split.Batch) error {
 	defer m.endBatch()
-	if b.First || !m.plan.wholeFiles() {
+	if b.First || !m.inRecord {
 		m.record++
 	}
 	err := m.mapBatch(ctx, b)
-	if m.seen != nil && (err != nil || b.Last || !m.plan.wholeFiles()) {
+	m.inRecord = err == nil && !b.Last && (m.plan.wholeFiles() || m.plan.dividesLines() && !b.EndsLine())
+	if m.seen != nil && !m.inRecord {
 		m.seen.reset()
 	}
 	return err

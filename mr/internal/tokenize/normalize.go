@@ -50,7 +50,7 @@ func (f *normalForm) before(normal cutter) cutter {
 	if normal.within == nil {
 		return normal
 	}
-	return cutter{peeks: true, within: func(before, after rune) bool {
+	return cutter{peeks: true, glue: normal.glue, within: func(before, after rune) bool {
 		switch flags := f.flags.lookup(after); {
 		case byte(flags) == flagged:
 			return false

@@ -75,6 +75,8 @@ type grammar struct {
 	newTokenizer func() tokenizer
 	// wholeLines says that a line is searched whole, however long it is.
 	wholeLines bool
+	// classes is set for words, some of whose boundaries are no cuts.
+	classes *runeTable
 }
 
 // A tokenizer yields the tokens of a piece in order. The spans belong to yield
@@ -134,8 +136,8 @@ func newGrammar(c Config) (grammar, error) {
 func (p *Plan) needsWholeLines() bool {
 	o := p.config.Tokens
 	return p.grammar.wholeLines || p.config.WholeLines || p.config.Input.Counts || o.Column > 0 ||
-		o.DocFreq && o.Record != tokens.File ||
-		o.NeedsUTF8() && p.config.Input.SkipBad
+		// Damage must not leave half a record counted.
+		p.config.Input.SkipBad && (o.NeedsUTF8() || o.DocFreq && o.Record != tokens.File)
 }
 
 // mindsRecords reports whether a stage must know which record a token is in.
@@ -144,6 +146,11 @@ func (p *Plan) mindsRecords() bool { return p.most > 1 || p.config.Tokens.DocFre
 // wholeFiles reports whether a record's state lasts from batch to batch.
 func (p *Plan) wholeFiles() bool {
 	return p.config.Tokens.DocFreq && p.config.Tokens.Record == tokens.File
+}
+
+// dividesLines reports whether a line is a record whose state may last from batch to batch.
+func (p *Plan) dividesLines() bool {
+	return p.config.Tokens.DocFreq && !p.wholeFiles() && p.config.Input.Field == "" && p.batchCut.within != nil
 }
 
 // carries reports whether an n-gram can start in one batch and end in the next.
@@ -157,6 +164,7 @@ func (p *Plan) carries() bool {
 func (p *Plan) Configure(c *split.Config) {
 	p.budget = c.Budget
 	c.Cutter, c.Carries, c.WholeFiles, c.MaxUncut = p, p.carries(), p.wholeFiles(), 0
+	c.PinLines = p.dividesLines()
 	lineIsToken := p.config.Tokens.Kind == tokens.Lines && p.config.Tokens.Column == 0 && !p.config.WholeLines
 	if !p.needsWholeLines() || lineIsToken {
 		c.MaxUncut = p.maxStretch() + cutContext

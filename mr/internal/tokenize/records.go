@@ -53,7 +53,7 @@ func (m *Mapper) mapAroundBadLines(from, to int) error {
 		if err := m.rejectBytes(bad); err != nil {
 			return err
 		}
-		if err := m.mapText(from, from+(cutter{}).last(text[from:bad+1])); err != nil {
+		if err := m.mapText(from, from+split.CutLines(text[from:bad+1])); err != nil {
 			return err
 		}
 		if from = (cutter{}).next(text, bad); from < 0 {

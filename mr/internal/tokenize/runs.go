@@ -21,10 +21,11 @@ func spaceGrammar(k kernel.Kernel) grammar {
 func delimiterGrammar(k kernel.Kernel, delimiters string) grammar {
 	set := kernel.NewByteSet(delimiters + lineEnds)
 	mark := func(masks []uint64, window []byte) { k.Classify(masks, window, set) }
-	return grammar{
-		cut:          cutAfter(func(r rune) bool { return strings.ContainsRune(delimiters, r) }),
-		newTokenizer: func() tokenizer { return kernel.NewScanner(k, mark) },
+	cut := cutAfter(func(r rune) bool { return strings.ContainsRune(delimiters, r) })
+	for b := utf8.RuneSelf; b < len(cut.glue); b++ {
+		cut.glue[b] = true
 	}
+	return grammar{cut: cut, newTokenizer: func() tokenizer { return kernel.NewScanner(k, mark) }}
 }
 
 // runGrammar separates UTF-8 at line ends and at any class of characters.

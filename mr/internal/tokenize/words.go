@@ -40,15 +40,19 @@ type wordRules struct {
 func wordGrammar(k kernel.Kernel) grammar {
 	classes := newClassTable()
 	rules := &wordRules{
-		classes:     classes,
-		cut:         cutter{peeks: true, within: func(a, b rune) bool { return alwaysBreaks(classes, a, b) }},
+		classes: classes,
+		cut: cutter{
+			within: func(a, b rune) bool { return alwaysBreaks(classes, a, b) },
+			peeks:  true,
+			glue:   glueOf(func(r rune) bool { return r == '_' || isWordRune(r) }),
+		},
 		letters:     kernel.NewByteSet(asciiLetters),
 		digits:      kernel.NewByteSet(asciiDigits),
 		underscores: kernel.NewByteSet("_"),
 		midLetters:  kernel.NewByteSet(".':"),
 		midDigits:   kernel.NewByteSet(".',;"),
 	}
-	return grammar{cut: rules.cut, newTokenizer: func() tokenizer {
+	return grammar{cut: rules.cut, classes: classes, newTokenizer: func() tokenizer {
 		return &wordTokenizer{rules: rules, kernel: k, patcher: patcher{kernel: k, table: classes}}
 	}}
 }
