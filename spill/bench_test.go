@@ -1,6 +1,7 @@
 package spill
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"runtime"
@@ -157,7 +158,7 @@ func BenchmarkLookup(b *testing.B) {
 	dir := b.TempDir()
 	r, err := Create(dir, Config{})
 	check(b, err)
-	check(b, firstError(r.Commit(b.Context(), runs[0], Checkpoint{}, benchLimits()), r.Close()))
+	check(b, cmp.Or(r.Commit(b.Context(), runs[0], Checkpoint{}, benchLimits()), r.Close()))
 	b.ReportAllocs()
 	for b.Loop() { // with opening the store, as a command must
 		r, err := Open(dir, Config{})

@@ -117,12 +117,3 @@ func (r *Runs) Get(key []byte) (value []byte, ok bool, err error) {
 	}
 	return r.store.Get(key)
 }
-
-// Ledger passes each committed entry to visit, in key order. Its arguments are valid until it returns.
-// It must not overlap a Commit of the same set.
-func (r *Runs) Ledger(visit func(key, value []byte) error) error {
-	if r.temporary {
-		return errTemporary
-	}
-	return r.store.Ledger(visit)
-}

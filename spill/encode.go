@@ -8,6 +8,7 @@ package spill
 // anything but the writer, so the queues always drain.
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -50,7 +51,7 @@ func Encode(ctx context.Context, p Parts, l Limits, newEncoder func() Encoder, w
 	drained := false
 	defer func() { // also when write panics, as the body of a range loop may
 		if !drained {
-			g.fail(firstError(err, context.Canceled))
+			g.fail(cmp.Or(err, context.Canceled))
 		}
 		err = g.wait()
 	}()

@@ -1,6 +1,7 @@
 package spill
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -98,7 +99,7 @@ func TestFaultInEachOperationOfASpill(t *testing.T) {
 	eachFault(t, func() store.FS { return nil }, func(t *testing.T, _, faulty store.FS) (err error) {
 		r := Temp(dir, Config{FS: faulty})
 		for _, m := range slices.Concat(s.steps...) {
-			err = firstError(err, r.Write(t.Context(), m.parts(), tight))
+			err = cmp.Or(err, r.Write(t.Context(), m.parts(), tight))
 		}
 		if err == nil {
 			var got []Pair

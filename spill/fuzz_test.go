@@ -2,6 +2,7 @@ package spill
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"slices"
 	"testing"
@@ -34,7 +35,7 @@ func FuzzRecords(f *testing.F) {
 			}
 			return nil
 		})
-		check(t, firstError(out.addAll(block), out.flush()))
+		check(t, cmp.Or(out.addAll(block), out.flush()))
 		checkPairs(t, got, want)
 
 		less, _ := slices.BinarySearchFunc(want, Pair{Key: target}, keyOrder)
@@ -79,7 +80,7 @@ func FuzzMerge(f *testing.F) {
 		for _, block := range [][]byte{a, b} {
 			draft := r.store.NewDraft()
 			rows := draft.NewAppender()
-			check(t, firstError(rows.Append([]byte{blockSection}, c.compress(block[:min(len(block), maxRow)], 0)), rows.EndStretch()))
+			check(t, cmp.Or(rows.Append([]byte{blockSection}, c.compress(block[:min(len(block), maxRow)], 0)), rows.EndStretch()))
 			written, err := draft.Ingest()
 			check(t, err)
 			runs = append(runs, run{written, r})
@@ -88,6 +89,6 @@ func FuzzMerge(f *testing.F) {
 		if err := m.merge(t.Context(), prefixRange(prefix), func([]Pair) error { return nil }); err != nil && !errors.Is(err, store.ErrDamaged) {
 			t.Error(err)
 		}
-		check(t, firstError(m.Close(), drop(runs)))
+		check(t, cmp.Or(m.Close(), drop(runs)))
 	})
 }

@@ -1,6 +1,7 @@
 package spill
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -84,5 +85,5 @@ func (h head) inOrderOf(ctx context.Context, p Parts) (Parts, error) {
 	best := func(pairs []Pair) []Pair {
 		return slices.DeleteFunc(pairs, func(p Pair) bool { return countOrder(p, worst) > 0 })
 	}
-	return Transform(p, func() func([]Pair) []Pair { return best }), firstError(err, r.Close())
+	return Transform(p, func() func([]Pair) []Pair { return best }), cmp.Or(err, r.Close())
 }

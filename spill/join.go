@@ -2,6 +2,7 @@ package spill
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"iter"
@@ -23,7 +24,7 @@ func Join(ctx context.Context, a, b *Runs, scratch *Runs, l Limits, visit func(k
 	}
 	left, right := &sides[0], &sides[1]
 	for {
-		if err := firstError(left.fill(), right.fill()); err != nil {
+		if err := cmp.Or(left.fill(), right.fill()); err != nil {
 			return err
 		}
 		var order int

@@ -145,7 +145,7 @@ func divide(ctx context.Context, runs []run, keys keyRange, reduce Reducer, l Li
 		}
 	}
 	p.bounds = append(p.bounds, keys.upper)
-	return p, firstError(err, fences.Close())
+	return p, cmp.Or(err, fences.Close())
 }
 
 // partRows is the size of a part. Each part reads one block of each run that its neighbour reads too, which asks

@@ -1,6 +1,7 @@
 package spill
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -52,7 +53,7 @@ type run struct {
 
 var (
 	errClosed   = errors.New("the runs are closed")
-	errReadOnly = errors.New("it is open only for reading")
+	errReadOnly = errors.New("the store is open only for reading")
 )
 
 // Temp returns an empty set that never syncs. The first write makes a private folder in dir, and Close removes it.
@@ -86,8 +87,7 @@ func (r *Runs) Close() error {
 	}
 	r.closed = true
 	if r.store == nil {
-		const glance = 256 // a job that never spilled should not pay for a crowded folder
-		store.Sweep(r.dir, glance)
+		store.Glance(r.dir)
 		return nil
 	}
 	return r.store.Close()
@@ -130,7 +130,7 @@ func (r *Runs) Lookup(key []byte) (value int64, found bool, err error) {
 	}
 	err = guarded(func() (err error) {
 		m := newMerger(slices.Concat(r.committed, r.provisional), blockSection, r.config.Reduce)
-		defer func() { err = firstError(err, m.Close()) }()
+		defer func() { err = cmp.Or(err, m.Close()) }()
 		return m.merge(context.Background(), keyRange{key, append(slices.Clip(key), 0)}, func(pairs []Pair) error {
 			value, found = pairs[0].Value, true
 			return nil

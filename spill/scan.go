@@ -1,6 +1,7 @@
 package spill
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,7 +24,7 @@ func Scan(ctx context.Context, p Parts, workers int, newVisitor func() func([]Pa
 // eachPart opens a reader, and calls read for each part that it can claim by advancing next.
 func eachPart(ctx context.Context, p Parts, next *atomic.Int64, read func(PartReader, int) error) (err error) {
 	r := p.Open()
-	defer func() { err = firstError(err, r.Close()) }()
+	defer func() { err = cmp.Or(err, r.Close()) }()
 	for {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
@@ -101,12 +102,4 @@ func guarded(work func() error) (err error) {
 		}
 	}()
 	return work()
-}
-
-// firstError keeps errors to one line, which errors.Join would not.
-func firstError(first, second error) error {
-	if first != nil {
-		return first
-	}
-	return second
 }

@@ -1,6 +1,7 @@
 package spill
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -48,7 +49,7 @@ func (s script) run(dir string, disk store.FS, committed func(steps int)) (err e
 	if err != nil {
 		return err
 	}
-	defer func() { err = firstError(err, r.Close()) }()
+	defer func() { err = cmp.Or(err, r.Close()) }()
 	for i := stepsDone(r); i < len(s.steps); i++ {
 		for _, m := range s.steps[i][1:] {
 			if err := r.Write(ctx, m.parts(), tight); err != nil {
@@ -93,7 +94,7 @@ func (s script) verify(t *testing.T, dir string, disk store.FS) (done int, err e
 	if err != nil {
 		return 0, err
 	}
-	defer func() { err = firstError(err, r.Close()) }()
+	defer func() { err = cmp.Or(err, r.Close()) }()
 	done = stepsDone(r)
 	pairs, err := readAll(r, roomy)
 	if err != nil {
@@ -104,14 +105,22 @@ func (s script) verify(t *testing.T, dir string, disk store.FS) (done int, err e
 	for i := range done {
 		want[fmt.Sprint("step ", i)], want["steps"] = "counted", strconv.Itoa(done)
 	}
-	err = r.Ledger(func(key, value []byte) error {
-		got[string(key)] = string(value)
-		return nil
-	})
-	if err == nil && (!maps.Equal(got, want) || r.Finished() != (done == len(s.steps))) {
+	keys := []string{"steps"}
+	for i := range s.steps {
+		keys = append(keys, fmt.Sprint("step ", i))
+	}
+	for _, key := range keys {
+		value, ok, err := r.Get([]byte(key))
+		if err != nil {
+			return 0, err
+		} else if ok {
+			got[key] = string(value)
+		}
+	}
+	if !maps.Equal(got, want) || r.Finished() != (done == len(s.steps)) {
 		t.Fatalf("after %d steps the ledger is %q and finished is %v", done, got, r.Finished())
 	}
-	return done, err
+	return done, nil
 }
 
 // checkRecovery checks that a store has lost no commit that was reported, and that the job then ends exactly.

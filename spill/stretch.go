@@ -1,6 +1,7 @@
 package spill
 
 import (
+	"cmp"
 	"context"
 	"sync"
 )
@@ -31,7 +32,7 @@ func eachStretch(ctx context.Context, p Parts, workers int, newWriter func() (st
 		}
 		defer w.close()
 		r := p.Open()
-		defer func() { err = firstError(err, r.Close()) }()
+		defer func() { err = cmp.Or(err, r.Close()) }()
 		for part, ok := s.next(worker); ok; part, ok = s.steal(worker) {
 			for w.begin(part); ok; part, ok = s.next(worker) {
 				if ctx.Err() != nil {

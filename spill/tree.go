@@ -14,6 +14,7 @@ package spill
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -191,7 +192,7 @@ func (c *cursor) explain(err error) error {
 func (m *merger) Close() (err error) {
 	for i := range m.cursors {
 		if c := &m.cursors[i]; c.rows != nil {
-			err = firstError(err, c.rows.Close())
+			err = cmp.Or(err, c.rows.Close())
 			c.rows = nil
 		}
 	}

@@ -4,6 +4,7 @@ package store
 // names runs, which were synced when they were ingested.
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"fmt"
@@ -161,7 +162,7 @@ func (s *Store) loadCheckpoint() (err error) {
 			ok = c.Next()
 		}
 	})
-	return firstError(c.Err(), err)
+	return cmp.Or(c.Err(), err)
 }
 
 // dropUncommitted drops every run that the checkpoint does not list.

@@ -9,6 +9,7 @@ package store
 // silently opens an older state; a checkpoint older than the seal gives that away.
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -50,8 +51,16 @@ func (s *Store) opened(err error) (*Store, error) {
 	return s, nil
 }
 
+// list returns the names in the folder. It looks before it opens, since a pipe would block.
+func (s *Store) list() ([]string, error) {
+	if info, err := s.disk.Stat(s.dir); err == nil && !info.IsDir() {
+		return nil, errors.New("a store is a folder, and this is a file")
+	}
+	return s.disk.List(s.dir)
+}
+
 func (s *Store) openToRead() error {
-	names, err := s.disk.List(s.dir)
+	names, err := s.list()
 	if err != nil {
 		return err
 	}
@@ -72,7 +81,7 @@ func (s *Store) openToWrite() error {
 		return err
 	}
 	// Look before writing: Pebble would delete the tables that a damaged manifest has lost sight of.
-	if err := firstError(s.loadSealed(), s.closePebble()); err != nil {
+	if err := cmp.Or(s.loadSealed(), s.closePebble()); err != nil {
 		return err
 	}
 	if err := s.removeAll(stagedPrefix, ""); err != nil {
@@ -86,7 +95,7 @@ func (s *Store) openToWrite() error {
 
 // claim makes sure that the folder has a badge, and gives one only to an empty folder.
 func (s *Store) claim() error {
-	names, err := s.disk.List(s.dir)
+	names, err := s.list()
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
@@ -101,7 +110,7 @@ func (s *Store) claim() error {
 	if err != nil {
 		return err
 	}
-	return firstError(badge.Close(), syncDir(s.disk, s.dir))
+	return cmp.Or(badge.Close(), syncDir(s.disk, s.dir))
 }
 
 // makeDir makes dir and its missing parents so that they survive a power cut.
@@ -128,7 +137,7 @@ func checkBadge(names []string) error {
 	case version == 0:
 		return errors.New("the folder is not a store (--store makes one only in a new or empty folder)")
 	case version > formatVersion:
-		return fmt.Errorf("it has format version %d, and this release reads up to version %d; use a newer wordcount", version, formatVersion)
+		return fmt.Errorf("the store has format version %d, and this release reads up to version %d; use a newer wordcount", version, formatVersion)
 	}
 	return nil
 }
@@ -156,15 +165,15 @@ func (s *Store) lock(mode int) error {
 		return nil // no other process can see a disk in memory
 	}
 	badge := flock.New(s.badge(), flock.SetFlag(mode))
-	try, refusal := badge.TryLock, "another run is writing or reading it; wait for that to end"
+	try, refusal := badge.TryLock, "another run is writing or reading the store; wait for that to end"
 	if mode == os.O_RDONLY {
-		try, refusal = badge.TryRLock, "it is not finished: another run is writing it"
+		try, refusal = badge.TryRLock, "the store is not finished: another run is writing it"
 	}
 	if locked, err := try(); !locked {
 		if mode == os.O_RDONLY && hasNoLocks(err) {
 			return nil // no writer can have got in either
 		}
-		return firstError(err, errors.New(refusal))
+		return cmp.Or(err, errors.New(refusal))
 	}
 	s.release = badge.Close
 	return nil
@@ -196,7 +205,7 @@ func (s *Store) seal(number uint64) error {
 	if err != nil {
 		return err
 	}
-	return firstError(seal.Close(), s.removeAll(sealPrefix, name))
+	return cmp.Or(seal.Close(), s.removeAll(sealPrefix, name))
 }
 
 // removeAll removes the numbered files with this prefix, but for one.
@@ -204,7 +213,7 @@ func (s *Store) removeAll(prefix, keep string) error {
 	names, err := s.disk.List(s.dir)
 	for _, name := range names {
 		if numberAfter(prefix, name) > 0 && name != keep {
-			err = firstError(err, s.disk.Remove(s.disk.PathJoin(s.dir, name)))
+			err = cmp.Or(err, s.disk.Remove(s.disk.PathJoin(s.dir, name)))
 		}
 	}
 	return err

@@ -9,6 +9,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"iter"
@@ -54,12 +55,6 @@ func (s *Store) Get(key []byte) (value []byte, ok bool, err error) {
 	return nil, false, nil
 }
 
-// Ledger passes every committed entry to visit, in key order. Its arguments are valid until it returns.
-// It must not overlap a Commit.
-func (s *Store) Ledger(visit func(key, value []byte) error) error {
-	return s.mergeLedger(s.committed.ledger, false, visit)
-}
-
 // mergeLedger visits the newest entry for each key of runs, of which there are few enough to scan at each step.
 func (s *Store) mergeLedger(runs []Run, deletions bool, visit func(key, value []byte) error) (err error) {
 	var live []*Cursor // newest first
@@ -84,7 +79,7 @@ func (s *Store) mergeLedger(runs []Run, deletions bool, visit func(key, value []
 		}
 		live = slices.DeleteFunc(live, func(c *Cursor) bool {
 			ended := bytes.Equal(c.Key(), key) && !c.Next()
-			err = firstError(err, c.Err())
+			err = cmp.Or(err, c.Err())
 			return ended
 		})
 	}

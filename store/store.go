@@ -10,9 +10,12 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -26,7 +29,7 @@ import (
 type FS = vfs.FS
 
 // ErrDamaged is in the chain of every error that reports bytes other than those written.
-var ErrDamaged = errors.New("damaged")
+var ErrDamaged = errors.New("the store is damaged")
 
 // Store is an open store. Its methods are safe for concurrent use, but for Commit with itself and Close.
 type Store struct {
@@ -100,7 +103,7 @@ func (s *Store) call(f func() error) (err error) {
 		if value := recover(); value != nil {
 			err = fmt.Errorf("%w: %v", ErrDamaged, value)
 		}
-		err = firstError(s.stop.failure(), err)
+		err = cmp.Or(s.stop.failure(), err)
 	}()
 	return f()
 }
@@ -112,7 +115,7 @@ func (s *Store) Close() error {
 	if failedBefore || s.temporary {
 		err = nil
 	}
-	return s.Explain(firstError(err, s.release()))
+	return s.Explain(cmp.Or(err, s.release()))
 }
 
 // Explain makes err, which was met in this store, one line that names the store. It keeps nil.
@@ -135,11 +138,22 @@ type storeError struct {
 func (e *storeError) Unwrap() error { return e.cause }
 
 func (e *storeError) Error() string {
-	cause, _, _ := strings.Cut(e.cause.Error(), "\n")
-	if e.temporary {
-		return fmt.Sprintf("spilling to %q: %s (--temp-dir chooses another folder)", e.dir, cause)
+	cause := e.cause.Error()
+	if failed, ok := errors.AsType[*fs.PathError](e.cause); ok {
+		// The folder is named once, and the file in it is the place.
+		plain := failed.Err.Error()
+		if filepath.Dir(failed.Path) == filepath.Clean(e.dir) {
+			plain = fmt.Sprintf("%s %s: %s", failed.Op, filepath.Base(failed.Path), plain)
+		} else if filepath.Clean(failed.Path) != filepath.Clean(e.dir) {
+			plain = fmt.Sprintf("%s %q: %s", failed.Op, failed.Path, plain)
+		}
+		cause = strings.Replace(cause, failed.Error(), plain, 1)
 	}
-	return fmt.Sprintf("store %q: %s", e.dir, cause)
+	cause, _, _ = strings.Cut(cause, "\n")
+	if e.temporary {
+		return fmt.Sprintf("%q: spilling: %s (--temp-dir chooses another folder)", e.dir, cause)
+	}
+	return fmt.Sprintf("%q: %s", e.dir, cause)
 }
 
 // silent is a logger for a library: it neither prints nor exits.
@@ -159,13 +173,5 @@ func (noCompactions) Unregister()                                       {}
 func (noCompactions) TrySchedule() (bool, pebble.CompactionGrantHandle) { return false, nil }
 func (noCompactions) UpdateGetAllowedWithoutPermission()                {}
 
-// firstError keeps errors to one line, which errors.Join would not.
-func firstError(first, second error) error {
-	if first != nil {
-		return first
-	}
-	return second
-}
-
 // closeInto closes c, and keeps its error if *err is nil.
-func closeInto(err *error, c io.Closer) { *err = firstError(*err, c.Close()) }
+func closeInto(err *error, c io.Closer) { *err = cmp.Or(*err, c.Close()) }

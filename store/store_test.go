@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,6 +14,7 @@ import (
 	"reflect"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -32,7 +34,7 @@ func refused(t *testing.T, open func(FS, string) (*Store, error), dir, why strin
 	if s, err := open(nil, dir); err == nil {
 		check(t, s.Close())
 		t.Errorf("a store was opened, though %s", why)
-	} else if text := err.Error(); !strings.Contains(text, why) || !strings.Contains(text, filepath.Base(dir)) {
+	} else if text := err.Error(); !strings.Contains(text, why) || !strings.HasPrefix(text, strconv.Quote(dir)+": ") {
 		t.Errorf("the error %q does not name the store and say %q", err, why)
 	}
 }
@@ -54,7 +56,7 @@ func writeRun(t *testing.T, s *Store, rows int) Run {
 	defer draft.Discard()
 	check(t, draft.fill(func(add func(key, value []byte) error) (err error) {
 		for i := range rows {
-			err = firstError(err, add(fmt.Appendf(nil, "%01000d", i), make([]byte, 4000)))
+			err = cmp.Or(err, add(fmt.Appendf(nil, "%01000d", i), make([]byte, 4000)))
 		}
 		return err
 	}))
@@ -69,7 +71,7 @@ func countRows(t *testing.T, s *Store, run Run) (rows int) {
 	for ok := c.SeekGE(nil); ok; ok = c.Next() {
 		rows++
 	}
-	check(t, firstError(c.Err(), c.Close()))
+	check(t, cmp.Or(c.Err(), c.Close()))
 	return rows
 }
 
@@ -160,6 +162,8 @@ func TestRefusedFoldersAreUntouched(t *testing.T) {
 			t.Errorf("a folder that is %s was changed", why)
 		}
 	}
+	refused(t, Create, manifest, "this is a file")
+	refused(t, Open, manifest, "this is a file")
 	if _, err := Open(nil, filepath.Join(foreign, "absent")); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("an absent store gave %v", err)
 	}
@@ -169,7 +173,7 @@ func TestTempRemovesOnlyItsOwnAndLitter(t *testing.T) {
 	parent := t.TempDir()
 	for _, file := range []string{tempPrefix + "1/" + ownerFile, tempPrefix + "1/000004.sst", tempPrefix + "2/mine", tempPrefix + "notes/" + ownerFile} {
 		path := filepath.Join(parent, file)
-		check(t, firstError(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, nil, 0o600)))
+		check(t, cmp.Or(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, nil, 0o600)))
 	}
 	check(t, os.Mkdir(filepath.Join(parent, tempPrefix+"3"), 0o700))
 
@@ -186,13 +190,25 @@ func TestTempRemovesOnlyItsOwnAndLitter(t *testing.T) {
 	if rows := countRows(t, live, run); rows != 3 {
 		t.Errorf("a live store has %d rows after a sweep", rows)
 	}
-	check(t, firstError(second.Close(), live.Close()))
+	check(t, cmp.Or(second.Close(), live.Close()))
 
 	left, err := fs.Glob(os.DirFS(parent), "*")
 	if want := []string{tempPrefix + "2", tempPrefix + "notes"}; err != nil || !slices.Equal(left, want) {
 		t.Errorf("%q are left, want %q: %v", left, want, err)
 	}
 	refused(t, Temp, filepath.Join(parent, "absent"), "--temp-dir")
+}
+
+func TestGlanceSweepsOnce(t *testing.T) {
+	parent := t.TempDir()
+	litter := filepath.Join(parent, tempPrefix+"1")
+	for _, stays := range []bool{false, true} {
+		check(t, os.Mkdir(litter, 0o700))
+		Glance(parent)
+		if _, err := os.Stat(litter); (err == nil) != stays {
+			t.Errorf("got %v, want the litter to stay: %v", err, stays)
+		}
+	}
 }
 
 func rowsOf(rows [][]byte) iter.Seq2[[]byte, []byte] {
@@ -230,7 +246,7 @@ func TestLedgerAgreesWithMap(t *testing.T) {
 			}
 		}
 		got := map[string]string{}
-		check(t, s.Ledger(func(key, value []byte) error {
+		check(t, s.mergeLedger(s.committed.ledger, false, func(key, value []byte) error {
 			got[string(key)] = string(value)
 			return nil
 		}))

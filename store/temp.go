@@ -5,11 +5,13 @@ package store
 // The lock file is made first and removed last: a folder without one is empty.
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
+	"sync"
 	"syscall"
 
 	"github.com/gofrs/flock"
@@ -25,7 +27,7 @@ const (
 func Temp(disk FS, parent string) (*Store, error) {
 	s := newStore(disk, tempParent(parent))
 	s.temporary = true
-	Sweep(s.dir, -1)
+	sweep(s.dir, -1)
 	dir, owner, err := makeOwned(s.dir)
 	if err != nil {
 		return s.opened(err)
@@ -37,10 +39,24 @@ func Temp(disk FS, parent string) (*Store, error) {
 // IsTemp reports whether path is named like the folder of a temporary store.
 func IsTemp(path string) bool { return numberAfter(tempPrefix, filepath.Base(path)) > 0 }
 
-// Sweep removes the temporary stores that killed processes left in parent, as far as it can.
+// swept holds the folders that this process has swept.
+var swept sync.Map
+
+// Glance is for a job that never spilled, and should not pay for a crowded folder. Once in a process,
+// it removes what killed ones left among the first names in parent.
+func Glance(parent string) {
+	const names = 256
+	parent = tempParent(parent)
+	if _, done := swept.Load(parent); !done {
+		sweep(parent, names)
+	}
+}
+
+// sweep removes the temporary stores that killed processes left in parent, as far as it can.
 // It looks at the first limit names there, or at all if limit is negative.
-func Sweep(parent string, limit int) {
-	folder, err := os.OpenRoot(tempParent(parent)) // unlike Open, it cannot block on a pipe
+func sweep(parent string, limit int) {
+	swept.Store(parent, true)
+	folder, err := os.OpenRoot(parent) // unlike Open, it cannot block on a pipe
 	if err != nil {
 		return
 	}
@@ -107,13 +123,13 @@ func removeOwned(dir string, owner *flock.Flock) error {
 	entries, err := os.ReadDir(dir)
 	for _, entry := range entries {
 		if entry.Name() != ownerFile {
-			err = firstError(err, os.Remove(filepath.Join(dir, entry.Name())))
+			err = cmp.Or(err, os.Remove(filepath.Join(dir, entry.Name())))
 		}
 	}
 	if err == nil {
 		_ = os.Remove(owner.Path()) // while locked, so that nobody locks a doomed file; Windows refuses
 	}
-	return firstError(owner.Close(), os.RemoveAll(dir))
+	return cmp.Or(owner.Close(), os.RemoveAll(dir))
 }
 
 // hasNoLocks reports whether err is that of a file system without locks, as some network ones are.

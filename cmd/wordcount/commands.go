@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"os"
 	"slices"
 
 	"example.com/wordcount/mr"
@@ -25,6 +27,13 @@ func (inv *invocation) count(ctx context.Context) error {
 }
 
 func (inv *invocation) show(ctx context.Context) error {
+	if sum, err := os.Stat(inv.Job.Store); err == nil {
+		for _, store := range inv.Args {
+			if term, err := os.Stat(store); err == nil && os.SameFile(sum, term) {
+				return usageError{fmt.Errorf("%q: the sum cannot be saved in a store that it is read from; give --store a new folder", store)}
+			}
+		}
+	}
 	return inv.deliver(ctx, func(w io.Writer) (written output.Written, err error) {
 		result, err := inv.Job.Open(ctx, inv.Args...)
 		if err != nil {

@@ -17,18 +17,15 @@ import (
 // if all went well.
 func (inv *invocation) deliver(ctx context.Context, work func(io.Writer) (output.Written, error)) error {
 	start := time.Now()
-	if inv.OutputPath == "" {
-		inv.Output.Width = terminalWidth(os.Stdout)
-		inv.Output.Terminal = inv.Output.Width > 0
-	}
-	if err := inv.Output.Validate(); err != nil {
-		return usageError{err}
-	}
 	out, err := inv.create(ctx, inv.OutputPath)
 	if err != nil {
 		return err
 	}
 	defer out.discard()
+	inv.Output.Width, inv.Output.Terminal = out.width, out.width > 0
+	if err := inv.Output.Validate(); err != nil {
+		return usageError{err}
+	}
 
 	var page *destination
 	var summary *output.Summary
@@ -90,12 +87,13 @@ func (inv *invocation) noteInvalidKeys(written output.Written) {
 type destination struct {
 	w           io.Writer
 	file        *output.File // nil for standard output
+	width       int          // of a terminal, or else 0
 	beforeWrite func()       // may be nil
 }
 
 // create opens path and keeps it out of the input. An empty path is standard output.
 func (inv *invocation) create(ctx context.Context, path string) (*destination, error) {
-	d := &destination{w: os.Stdout}
+	d := &destination{w: os.Stdout, width: terminalWidth(os.Stdout)}
 	info, statErr := os.Stdout.Stat()
 	if path != "" {
 		info, statErr = os.Stat(path)
@@ -104,7 +102,7 @@ func (inv *invocation) create(ctx context.Context, path string) (*destination, e
 		if err != nil {
 			return nil, err
 		}
-		d.w, d.file = file, file
+		d.w, d.file, d.width = file, file, terminalWidth(file)
 		exclude := &inv.Job.Input.Exclude
 		*exclude = append(*exclude, path)
 		if temp := file.TempPath(); temp != "" {

@@ -26,7 +26,7 @@ func (inv *invocation) prepareJob(ctx context.Context) error {
 	}
 	if inv.Stopwords != "" {
 		if err := inv.loadStopwords(ctx); err != nil {
-			return fmt.Errorf("--stopwords: %w", err)
+			return fmt.Errorf("%q: --stopwords: %w", inv.Stopwords, err)
 		}
 	}
 	if err := job.Validate(); err != nil {

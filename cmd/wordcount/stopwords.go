@@ -3,8 +3,9 @@ package main
 import (
 	"bytes"
 	"context"
-	"fmt"
+	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"slices"
 	"strings"
@@ -33,13 +34,15 @@ func (inv *invocation) loadStopwords(ctx context.Context) error {
 		defer file.Close()
 		return io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), room/2))
 	})
-	if err != nil {
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		return failed.Err // the caller names the file
+	} else if err != nil {
 		return err
 	}
 	lines := max(bytes.Count(text, []byte("\n")), bytes.Count(text, []byte("\r")))
 	need := int64(2*len(text) + stopwordMemory*(lines+1))
 	if need > room {
-		return fmt.Errorf("%q is too long a list for the memory; raise --memory", inv.Stopwords)
+		return errors.New("too long a list for the memory; raise --memory")
 	}
 	job.Tokens.Stopwords = tokens.ParseStopwords(text)
 	job.Memory -= need

@@ -13,7 +13,7 @@ const (
 )
 
 // terminalWidth is the number of columns of f, or 0 if it is no terminal.
-func terminalWidth(f *os.File) int {
+func terminalWidth(f interface{ Fd() uintptr }) int {
 	fd := int(f.Fd())
 	if !term.IsTerminal(fd) {
 		return 0

@@ -54,3 +54,13 @@ func TestParquetIsKeptOffATerminal(t *testing.T) {
 	_, p.Stdout = s.terminal()
 	p.fails(2, "terminal.*-o")
 }
+
+func TestANamedTerminalGetsEscapesToo(t *testing.T) {
+	s := newSandbox(t)
+	screen, tty := s.terminal()
+	p := s.wordcount("-o", tty.Name())
+	p.feed("\x1b[2J").Close()
+	if line, err := screen.ReadString('\n'); line != `\x1b[2J`+"\t1\r\n" || p.status() != 0 {
+		t.Errorf("the terminal got %q: %v", line, err)
+	}
+}

@@ -1,12 +1,14 @@
 package output
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"math"
 
 	"example.com/wordcount/mr"
+	"example.com/wordcount/spill"
 )
 
 // A contrast is a key's counts in two stores, and how far they differ.
@@ -46,27 +48,27 @@ func Compare(ctx context.Context, w io.Writer, j mr.Job, a, b string, o Options)
 	if err := o.Validate(); err != nil {
 		return Written{}, err
 	}
+	limits := rankingLimits(&j)
 	total, err := measure(ctx, j, a, b)
 	if err != nil {
 		return Written{}, err
 	}
-	ranked := newRanking(&j, o.Query.Top)
-	defer func() {
-		if closeErr := ranked.close(); err == nil {
-			err = closeErr
-		}
-	}()
-	err = j.Join(ctx, a, b, func(key []byte, inA, inB int64) error {
-		if least := o.Query.Min; least != nil && *least > inA && *least-inA > inB {
-			return nil
-		}
-		return ranked.add(ctx, contrast{key: key, a: inA, b: inB, g2: total.g2(inA, inB)})
-	})
+	all := func(ctx context.Context, visit func(contrast) error) error {
+		return j.Join(ctx, a, b, func(key []byte, inA, inB int64) error {
+			if least := o.Query.Min; least != nil && *least > inA && *least-inA > inB {
+				return nil
+			}
+			return visit(contrast{key: key, a: inA, b: inB, g2: total.g2(inA, inB)})
+		})
+	}
+	scratch := spill.Temp(j.TempDir, spill.Config{Codec: j.SpillCodec})
+	defer func() { err = cmp.Or(err, scratch.Close()) }()
+	ranked, err := rank(ctx, all, o.Query.Top, scratch, limits)
 	if err != nil {
 		return Written{}, err
 	}
 	return writeContrasts(w, o, func(visit func([]contrast) error) error {
-		return ranked.each(ctx, func(batch []contrast) error {
+		return ranked(func(batch []contrast) error {
 			for i, c := range batch {
 				batch[i].ratio = total.ratio(c.a, c.b)
 			}
@@ -82,7 +84,7 @@ func measure(ctx context.Context, j mr.Job, a, b string) (total sizes, err error
 			store = b
 		}
 		if inA < 0 || inB < 0 {
-			return fmt.Errorf("%s: key %.60q has a negative count, so frequencies cannot be compared", store, key)
+			return fmt.Errorf("%q: key %.60q has a negative count, so frequencies cannot be compared", store, key)
 		}
 		total.a += float64(inA)
 		total.b += float64(inB)
@@ -100,5 +102,5 @@ func measure(ctx context.Context, j mr.Job, a, b string) (total sizes, err error
 }
 
 func errNoTokens(store string) error {
-	return fmt.Errorf("%s: the store holds no tokens, so frequencies cannot be compared", store)
+	return fmt.Errorf("%q: the store holds no tokens, so frequencies cannot be compared", store)
 }

@@ -3,18 +3,21 @@ package output
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/parquet-go/parquet-go"
 
 	"example.com/wordcount/mr"
+	"example.com/wordcount/spill"
 )
 
 func storeOf(t *testing.T, pairs ...mr.Pair) string {
@@ -71,7 +74,7 @@ func TestCompareNeedsFrequencies(t *testing.T) {
 	good := storeOf(t, pair("a", 1))
 	for want, bad := range map[string]string{"negative": storeOf(t, pair("a", -1)), "no tokens": storeOf(t)} {
 		_, err := Compare(t.Context(), io.Discard, mr.Job{}, good, bad, Options{})
-		if err == nil || !strings.Contains(err.Error(), want) || !strings.HasPrefix(err.Error(), bad) {
+		if err == nil || !strings.Contains(err.Error(), want) || !strings.HasPrefix(err.Error(), strconv.Quote(bad)) {
 			t.Errorf("got %v, want an error about %s in %s", err, want, bad)
 		}
 	}
@@ -86,22 +89,22 @@ func TestRankingWithAndWithoutSpills(t *testing.T) {
 	sorted := slices.Clone(all)
 	slices.SortStableFunc(sorted, func(x, y contrast) int { return cmp.Compare(y.g2, x.g2) })
 
-	for _, memory := range []int64{1 << 30, 1 << 20} {
-		for _, top := range []int{0, 1, 1500, 10_000, 50_000} {
+	for _, memory := range []int64{1 << 30, 1 << 19} {
+		for _, top := range []int{0, 1, 1500, 20_000, 50_000} {
 			temp := t.TempDir()
-			r := newRanking(&mr.Job{TempDir: temp}, top)
-			r.limits.Memory = memory
-			for _, c := range all {
-				if err := r.add(t.Context(), c); err != nil {
-					t.Fatal(err)
+			scratch := spill.Temp(temp, spill.Config{})
+			ranked := must(rank(t.Context(), func(_ context.Context, visit func(contrast) error) (err error) {
+				for i := 0; i < len(all) && err == nil; i++ {
+					err = visit(all[i])
 				}
-			}
-			if top == 0 && (r.runs.Len() > 0) != (memory == 1<<20) {
-				t.Errorf("memory %d: %d runs", memory, r.runs.Len())
+				return err
+			}, top, scratch, spill.Limits{Workers: 2, Memory: memory}))(t)
+			if spilled := scratch.Stats().Bytes; top == 0 && (spilled > 0) != (memory == 1<<19) {
+				t.Errorf("memory %d: %d bytes were spilled", memory, spilled)
 			}
 			for range 2 {
 				want := sorted[:min(cmp.Or(top, len(all)), len(all))]
-				err := r.each(t.Context(), func(batch []contrast) error {
+				err := ranked(func(batch []contrast) error {
 					for _, c := range batch {
 						if w := want[0]; !bytes.Equal(c.key, w.key) || c.a != w.a || c.b != w.b || c.g2 != w.g2 {
 							return fmt.Errorf("got %v, want %v", c, w)
@@ -114,9 +117,24 @@ func TestRankingWithAndWithoutSpills(t *testing.T) {
 					t.Fatalf("memory %d, top %d: %d missing: %v", memory, top, len(want), err)
 				}
 			}
-			if err := r.close(); err != nil || len(must(os.ReadDir(temp))(t)) > 0 {
+			if err := scratch.Close(); err != nil || len(must(os.ReadDir(temp))(t)) > 0 {
 				t.Errorf("memory %d, top %d: spill files are left: %v", memory, top, err)
 			}
+		}
+	}
+}
+
+func TestCompareSpellsLongKeysInPieces(t *testing.T) {
+	const n = 100_000
+	a, b := storeOf(t, pair(strings.Repeat("é\x01\"", n), 1)), storeOf(t, pair("b", 1))
+	for want, o := range map[string]Options{
+		`"` + strings.Repeat(`é\x01""`, n) + `",1,0,1.0000,1.3863` + "\n":                                                 {Format: CSV, Terminal: true},
+		`{"key":"` + strings.Repeat(`é\u0001\"`, n) + `","count_a":1,"count_b":0,"log2_ratio":1.0000,"g2":1.3863}` + "\n": {Format: JSONL},
+	} {
+		var out strings.Builder
+		must(Compare(t.Context(), &out, mr.Job{}, a, b, o))(t)
+		if !strings.HasSuffix(out.String(), "\n"+want) {
+			t.Errorf("%+v: got %.80q, want %.80q", o, &out, want)
 		}
 	}
 }

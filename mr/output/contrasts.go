@@ -31,7 +31,7 @@ func writeContrasts(w io.Writer, o Options, each contrasts) (written Written, er
 }
 
 func writeContrastText(out *sink, o Options, each contrasts) (written Written, err error) {
-	appendLine := contrastLine(o)
+	appendLine := contrastLine(style{o.Format, o.Terminal}, out.add)
 	switch o.Format {
 	case CSV:
 		out.hold("key,count_a,count_b,log2_ratio,g2\n")
@@ -42,10 +42,12 @@ func writeContrastText(out *sink, o Options, each contrasts) (written Written, e
 	default:
 	}
 	var line []byte
-	err = each(func(batch []contrast) error {
+	err = each(func(batch []contrast) (err error) {
 		for _, c := range batch {
 			written.InvalidUTF8 = written.InvalidUTF8 || !utf8.Valid(c.key)
-			line = appendLine(line[:0], c)
+			if line, err = appendLine(line[:0], c); err != nil {
+				return err
+			}
 			if err := out.add(line); err != nil {
 				return err
 			}
@@ -55,38 +57,28 @@ func writeContrastText(out *sink, o Options, each contrasts) (written Written, e
 	return written, err
 }
 
-// contrastLine spells a key as the format does for counts: it has a line made with a count of
-// 0, and takes that count off.
-func contrastLine(o Options) func(dst []byte, c contrast) []byte {
-	format := o.Format
-	if format == Uniq {
-		format = TSV
-	}
-	appendLines, pair := linesOf(format, o.Terminal), make([]mr.Pair, 1)
-	appendKey := func(dst, key []byte, count string) []byte {
-		pair[0].Key = key
-		dst, _ = appendLines(dst, pair)
-		return dst[:len(dst)-len(count)]
-	}
+// A contrastLiner appends the line of a contrast.
+type contrastLiner func(dst []byte, c contrast) ([]byte, error)
 
-	separator := format.separator()
-	before, after := [4]string{"", separator, separator, separator}, "\n"
-	count := "0\n"
-	switch o.Format {
+// contrastLine spells a key as the style does for counts, and passes all but the end of a long one to flush.
+func contrastLine(s style, flush func([]byte) error) contrastLiner {
+	separator := s.separator()
+	before, after := [4]string{separator, separator, separator, separator}, "\n"
+	switch s.format {
 	case Uniq:
-		return func(dst []byte, c contrast) []byte {
+		return func(dst []byte, c contrast) ([]byte, error) {
 			dst = fmt.Appendf(dst, "%7d %7d %8s %11s ", c.a, c.b, appendScore(nil, c.ratio), appendScore(nil, c.g2))
-			return append(appendKey(dst, c.key, "\t0\n"), '\n')
+			dst, err := s.key(c.key).Append(dst, flush)
+			return append(dst, '\n'), err
 		}
 	case JSONL:
 		before, after = [4]string{`"count_a":`, `,"count_b":`, `,"log2_ratio":`, `,"g2":`}, "}\n"
-		count = `"count":0}` + "\n"
 	default:
 	}
 	// Most keys have the same two counts as the one before, and so the same figures.
 	var figures []byte
 	last := contrast{a: -1}
-	return func(dst []byte, c contrast) []byte {
+	return func(dst []byte, c contrast) ([]byte, error) {
 		if c.a != last.a || c.b != last.b {
 			figures = strconv.AppendInt(append(figures[:0], before[0]...), c.a, 10)
 			figures = strconv.AppendInt(append(figures, before[1]...), c.b, 10)
@@ -94,7 +86,8 @@ func contrastLine(o Options) func(dst []byte, c contrast) []byte {
 			figures = append(appendScore(append(figures, before[3]...), c.g2), after...)
 			last = c
 		}
-		return append(appendKey(dst, c.key, count), figures...)
+		dst, err := s.key(c.key).Append(dst, flush)
+		return append(dst, figures...), err
 	}
 }
 
@@ -107,7 +100,7 @@ func appendScore(dst []byte, score float64) []byte {
 }
 
 // contrastChart draws G²: solid for a key that is more frequent in A, and shaded for B.
-func contrastChart(each contrasts, width int) (func(dst []byte, c contrast) []byte, error) {
+func contrastChart(each contrasts, width int) (contrastLiner, error) {
 	var buf []byte
 	figure := func(c contrast) []byte {
 		buf = fmt.Appendf(buf[:0], "%d : %d", c.a, c.b)
@@ -123,12 +116,12 @@ func contrastChart(each contrasts, width int) (func(dst []byte, c contrast) []by
 		return nil
 	})
 	chart := newChart(all, width)
-	return func(dst []byte, c contrast) []byte {
+	return func(dst []byte, c contrast) ([]byte, error) {
 		// The ratio's halves can mislead when the stores differ much in size.
 		if c.a == 0 || c.b > 0 && c.ratio < 0 {
 			c.g2 = -c.g2
 		}
-		return chart.appendRow(dst, c.key, figure(c), c.g2)
+		return chart.appendRow(dst, c.key, figure(c), c.g2), nil
 	}, err
 }
 
@@ -142,7 +135,7 @@ func writeContrastTable(out *sink, each contrasts) (written Written, err error) 
 		pages   []byte
 	)
 	block := rows.NewBlock()
-	err = each(func(batch []contrast) (err error) {
+	addPage := func(batch []contrast) (err error) {
 		keys = keys[:0]
 		for _, c := range batch {
 			keys = append(keys, mr.Pair{Key: c.key})
@@ -161,9 +154,27 @@ func writeContrastTable(out *sink, each contrasts) (written Written, err error) 
 			columns[i] = values[:0]
 		}
 		return file.Add(pages)
+	}
+	err = each(func(batch []contrast) (err error) {
+		for len(batch) > 0 && err == nil {
+			n := pageRows(batch)
+			err, batch = addPage(batch[:n]), batch[n:]
+		}
+		return err
 	})
 	if err != nil {
 		return written, err
 	}
 	return written, file.Close(!written.InvalidUTF8)
+}
+
+// pageRows is how many contrasts, and at least one, make a page. A huge key gets its own, which is not copied.
+func pageRows(batch []contrast) int {
+	size := 0
+	for i, c := range batch {
+		if size += len(c.key); size > hugeKey {
+			return max(i, 1)
+		}
+	}
+	return len(batch)
 }

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+
+	"example.com/wordcount/mr/output/internal/fault"
 )
 
 const maxLinks = 40
@@ -31,7 +33,7 @@ func Create(path string) (*File, error) {
 	f := &File{path: path}
 	if err := f.open(); err != nil {
 		_ = f.Close()
-		return nil, f.fault("create", err)
+		return nil, fault.At(f.path, "create", err)
 	}
 	return f, nil
 }
@@ -106,26 +108,30 @@ func (f *File) newTempPath() string {
 // walks. It is empty if there is none.
 func (f *File) TempPath() string { return f.temp }
 
+// Fd is the descriptor, for asking whether it is a terminal.
+func (f *File) Fd() uintptr { return f.file.Fd() }
+
 func (f *File) Write(data []byte) (int, error) {
 	n, err := f.file.Write(data)
-	return n, f.fault("write", err)
+	return n, fault.At(f.path, "write", err)
 }
 
-// Commit closes the file and puts it in place. It does not wait for the disk.
+// Commit closes the file and puts it in place. It does not wait for the disk, so a power cut soon
+// after can leave the file short.
 func (f *File) Commit() error {
 	if f.target != "" && f.temp == "" {
 		temp := f.newTempPath()
 		if err := linkUnnamed(f.file, temp); err != nil {
-			return f.fault("write", err)
+			return fault.At(f.path, "write", err)
 		}
 		f.temp = temp
 	}
 	if err := f.file.Close(); err != nil {
-		return f.fault("write", err)
+		return fault.At(f.path, "write", err)
 	}
 	if f.target != "" {
 		if err := os.Rename(f.temp, f.target); err != nil {
-			return f.fault("replace", err)
+			return fault.At(f.path, "replace", err)
 		}
 	}
 	f.done = true
@@ -143,15 +149,4 @@ func (f *File) Close() error {
 		return nil
 	}
 	return os.Remove(f.temp)
-}
-
-// fault names the caller's path in err, in place of a temporary one.
-func (f *File) fault(op string, err error) error {
-	if err == nil {
-		return nil
-	}
-	if cause := errors.Unwrap(err); cause != nil {
-		err = cause
-	}
-	return &fs.PathError{Op: op, Path: f.path, Err: err}
 }

@@ -8,7 +8,6 @@ import (
 
 	"example.com/wordcount/mr"
 	"example.com/wordcount/mr/output/internal/frame"
-	"example.com/wordcount/mr/output/internal/rows"
 )
 
 // A key longer than hugeKey goes to the writing goroutine as it is, to be escaped and compressed
@@ -26,8 +25,8 @@ const (
 type lines func(dst []byte, pairs []mr.Pair) (_ []byte, valid bool)
 
 func writeText(out *sink, o Options, from source, invalid *atomic.Bool) error {
-	t := text{out: out, format: o.Format, invalid: invalid, streamsHuge: !o.Terminal && o.Format != Bars}
-	newLines := func() lines { return linesOf(o.Format, o.Terminal) }
+	t := text{out: out, style: style{o.Format, o.Terminal}, invalid: invalid}
+	newLines := t.style.newLines
 	switch o.Format {
 	case CSV:
 		out.hold("key,count\n")
@@ -39,7 +38,7 @@ func writeText(out *sink, o Options, from source, invalid *atomic.Bool) error {
 		newLines = c.newLines
 	default:
 	}
-	if o.Compress == "" && o.Format != JSONL && o.Format != CSV {
+	if o.Compress == "" && !o.Terminal && o.Format != JSONL && o.Format != CSV {
 		// No line is much longer than its key, so frames would only make the writes smaller.
 		return from.encode(func() mr.Encoder { return t.bare(newLines()) }, out.writeReady)
 	}
@@ -50,10 +49,9 @@ func writeText(out *sink, o Options, from source, invalid *atomic.Bool) error {
 
 // A text joins the encoders of a text format to a sink.
 type text struct {
-	out         *sink
-	format      Format
-	streamsHuge bool
-	invalid     *atomic.Bool
+	out     *sink
+	style   style
+	invalid *atomic.Bool
 }
 
 func (t text) note(valid bool) {
@@ -75,7 +73,7 @@ func (t text) framed(format lines) mr.Encoder {
 		var start int
 		var valid bool
 		switch {
-		case t.streamsHuge && len(pairs) == 1 && len(pairs[0].Key) > hugeKey: // a result gives such a key alone
+		case t.style.format != Bars && len(pairs) == 1 && len(pairs[0].Key) > hugeKey: // a result gives such a key alone
 			dst, start = frame.Begin(dst, tagPair)
 			dst = binary.LittleEndian.AppendUint64(dst, uint64(pairs[0].Value))
 			dst, valid = frame.End(append(dst, pairs[0].Key...), start), utf8.Valid(pairs[0].Key)
@@ -99,48 +97,11 @@ func (t text) writeFrame(tag uint32, body []byte) error {
 		return t.out.add(body)
 	}
 	p := mr.Pair{Key: body[8:], Value: int64(binary.LittleEndian.Uint64(body))}
-	return lineOf(t.format, p).Stream(t.out.add)
-}
-
-func lineOf(f Format, p mr.Pair) rows.Line {
-	switch f {
-	case Uniq:
-		return rows.UniqLine(p)
-	case JSONL:
-		return rows.JSONLine(p)
-	case CSV:
-		return rows.CSVLine(p)
-	default:
-		return rows.DelimitedLine(p, f.separator())
+	end, err := t.style.appendLine(nil, p, t.out.add)
+	if err != nil {
+		return err
 	}
-}
-
-// linesOf returns a text format other than Bars, for one goroutine.
-func linesOf(f Format, terminal bool) lines {
-	switch {
-	case terminal && f == JSONL:
-		return escapeJSON(linesOf(f, false))
-	case terminal:
-		return escapeKeys(linesOf(f, false))
-	case f == Uniq:
-		return rows.Uniq
-	case f == JSONL:
-		return rows.NewJSON().Append
-	case f == CSV:
-		return rows.NewCSV().Append
-	}
-	return func(dst []byte, pairs []mr.Pair) ([]byte, bool) { return rows.Delimited(dst, pairs, f.separator()) }
-}
-
-func (f Format) separator() string {
-	switch f {
-	case Space:
-		return " "
-	case CSV:
-		return ","
-	default:
-		return "\t"
-	}
+	return t.out.add(end)
 }
 
 // fitChart takes a first look at the pairs, since the first bar's length depends on all the others.

@@ -96,6 +96,34 @@ func TestHugeKeysAreWrittenLikeOthers(t *testing.T) {
 	}
 }
 
+// largestWrite keeps what is written, and the size of the largest write.
+type largestWrite struct {
+	strings.Builder
+	size int
+}
+
+func (w *largestWrite) Write(p []byte) (int, error) {
+	w.size = max(w.size, len(p))
+	return w.Builder.Write(p)
+}
+
+func TestHugeKeysReachATerminalInPieces(t *testing.T) {
+	r := resultOf(t, mr.Job{}, []mr.Pair{pair(strings.Repeat("\x1b,\u202e日", hugeKey), 2)})
+	shown := strings.Repeat(`\x1b,\u202e日`, hugeKey)
+	for format, want := range map[Format]string{
+		TSV:   shown + "\t2\n",
+		Uniq:  "      2 " + shown + "\n",
+		CSV:   "key,count\n\"" + shown + "\",2\n",
+		JSONL: `{"key":"` + strings.Repeat(`\u001b,\u202e日`, hugeKey) + `","count":2}` + "\n",
+	} {
+		var out largestWrite
+		must(Write(t.Context(), &out, r, Options{Format: format, Terminal: true}))(t)
+		if out.String() != want || out.size > heldSize {
+			t.Errorf("%s: got %.60q in writes of up to %d bytes, want %.60q", format, &out.Builder, out.size, want)
+		}
+	}
+}
+
 func TestBarsLineUp(t *testing.T) {
 	pairs := []mr.Pair{
 		pair("the", 160), pair("日本語", 85), pair("e\u0301\x1b", 1), pair("none", 0), pair("debt", -40),

@@ -6,6 +6,7 @@
 package hadoop
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 
 	"example.com/wordcount/mr"
 	"example.com/wordcount/mr/output"
+	"example.com/wordcount/mr/output/internal/fault"
 	"example.com/wordcount/mr/tokens"
 )
 
@@ -53,10 +55,7 @@ func (j *Job) Run(ctx context.Context, base mr.Job) (written output.Written, err
 		return written, err
 	}
 	written, err = j.writeParts(ctx, result)
-	if closeErr := result.Close(); err == nil {
-		err = closeErr
-	}
-	if err != nil || j.noSuccess {
+	if err = cmp.Or(err, result.Close()); err != nil || j.noSuccess {
 		return written, err
 	}
 	return written, appendFile(filepath.Join(j.out, "_SUCCESS"), nil)
@@ -65,13 +64,13 @@ func (j *Job) Run(ctx context.Context, base mr.Job) (written output.Written, err
 // claimFolder makes the output folder before the counting, so that two runs cannot share it.
 func (j *Job) claimFolder() error {
 	if err := os.MkdirAll(filepath.Dir(j.out), 0o777); err != nil {
-		return err
+		return fault.At(j.out, "create", err)
 	}
 	err := os.Mkdir(j.out, 0o777)
 	if errors.Is(err, fs.ErrExist) {
 		return j.errExists()
 	}
-	return err
+	return fault.At(j.out, "create", err)
 }
 
-func (j *Job) errExists() error { return fmt.Errorf("output directory %q already exists", j.out) }
+func (j *Job) errExists() error { return fmt.Errorf("%q: the output directory already exists", j.out) }

@@ -15,6 +15,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"example.com/wordcount/mr/input"
+	"example.com/wordcount/mr/output/internal/fault"
 )
 
 func listInputs(ctx context.Context, patterns []string) ([]input.Source, error) {
@@ -41,18 +42,18 @@ func expand(pattern string) ([]string, error) {
 	paths := []string{pattern}
 	if _, err := os.Stat(pattern); err != nil {
 		if !strings.ContainsAny(pattern, `*?[{\`) {
-			return nil, err
+			return nil, fault.At(pattern, "read", err)
 		}
 		glob := pattern
 		for strings.Contains(glob, "**") { // Hadoop's stars never cross a slash
 			glob = strings.ReplaceAll(glob, "**", "*")
 		}
 		if paths, err = doublestar.FilepathGlob(glob, doublestar.WithFailOnIOErrors()); err != nil {
-			return nil, fmt.Errorf("input %q: %w", pattern, err)
+			return nil, fmt.Errorf("%q: %w", pattern, err)
 		}
 	}
 	if paths = slices.DeleteFunc(paths, hidden); len(paths) == 0 {
-		return nil, fmt.Errorf("input %q matches no files; names that start with _ or . are left out", pattern)
+		return nil, fmt.Errorf("%q: the input matches no files; names that start with _ or . are left out", pattern)
 	}
 	return paths, nil
 }
@@ -71,7 +72,7 @@ func (l *listing) add(ctx context.Context, path string) error {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
-		return err
+		return fault.At(path, "read", err)
 	case info.IsDir():
 		return l.addFolder(ctx, path, info)
 	case info.Mode().IsRegular() || len(l.open) == 0:
@@ -92,7 +93,7 @@ func (l *listing) addFolder(ctx context.Context, dir string, info fs.FileInfo) e
 
 	entries, err := os.ReadDir(dir)
 	if err != nil {
-		return err
+		return fault.At(dir, "read", err)
 	}
 	for _, entry := range entries {
 		switch path := filepath.Join(dir, entry.Name()); {

@@ -5,6 +5,7 @@ package hadoop
 // and opens a part's file only to append a full buffer, so one descriptor serves them all.
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -14,6 +15,7 @@ import (
 
 	"example.com/wordcount/mr"
 	"example.com/wordcount/mr/output"
+	"example.com/wordcount/mr/output/internal/fault"
 	"example.com/wordcount/mr/output/internal/frame"
 	"example.com/wordcount/mr/output/internal/rows"
 )
@@ -157,12 +159,9 @@ func (f *partFiles) write(part int, data []byte) error {
 
 func appendFile(path string, data []byte) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
-	if err != nil {
-		return err
+	if err == nil {
+		_, err = file.Write(data)
+		err = cmp.Or(err, file.Close())
 	}
-	_, err = file.Write(data)
-	if closeErr := file.Close(); err == nil {
-		err = closeErr
-	}
-	return err
+	return fault.At(path, "write", err)
 }

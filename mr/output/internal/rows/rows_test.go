@@ -81,11 +81,12 @@ func checkFormats(t *testing.T, pairs []spill.Pair) {
 			t.Fatalf("%s: got %.200q, valid %v; want %.200q, valid %v", name, got, valid, want, allValid)
 		}
 	}
-	checkStreamed := func(want []byte, line func(spill.Pair) Line) {
+	checkStreamed := func(want []byte, spell func([]byte, bool) Key, after string) {
 		t.Helper()
 		var got []byte
 		for _, p := range pairs {
-			_ = line(p).Stream(func(piece []byte) error { got = append(got, piece...); return nil })
+			end, _ := spell(p.Key, false).Append(nil, func(piece []byte) error { got = append(got, piece...); return nil })
+			got = fmt.Appendf(append(got, end...), after, p.Value)
 		}
 		if want = bytes.TrimPrefix(want, []byte("before")); !bytes.Equal(got, want) {
 			t.Fatalf("streamed %.200q, want %.200q", got, want)
@@ -93,11 +94,10 @@ func checkFormats(t *testing.T, pairs []spill.Pair) {
 	}
 	for _, separator := range []string{"\t", "", " → "} {
 		got, valid := Delimited([]byte("before"), pairs, separator)
-		checkStreamed(got, func(p spill.Pair) Line { return DelimitedLine(p, separator) })
+		checkStreamed(got, PlainKey, separator+"%d\n")
 		check("delimited", got, valid, func(p spill.Pair) string { return fmt.Sprintf("%s%s%d\n", p.Key, separator, p.Value) })
 	}
 	got, valid := Uniq([]byte("before"), pairs)
-	checkStreamed(got, UniqLine)
 	check("uniq", got, valid, func(p spill.Pair) string { return fmt.Sprintf("%7d %s\n", p.Value, p.Key) })
 
 	got, valid = NewCSV().Append([]byte("before"), pairs)
@@ -108,11 +108,11 @@ func checkFormats(t *testing.T, pairs []spill.Pair) {
 		}
 		return fmt.Sprintf("%s,%d\n", key, p.Value)
 	})
-	checkStreamed(got, CSVLine)
+	checkStreamed(got, CSVKey, ",%d\n")
 	checkCSVParses(t, got[len("before"):], pairs)
 
 	got, valid = NewJSON().Append(nil, pairs)
-	checkStreamed(got, JSONLine)
+	checkStreamed(got, JSONKey, `"count":%d}`+"\n")
 	checkJSONParses(t, got, pairs)
 	block := NewBlock()
 	if valid != allValid || block.Valid(pairs) != allValid {
