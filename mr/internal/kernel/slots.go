@@ -18,14 +18,16 @@ const (
 	packLen = 32
 )
 
-// Key is a short key, padded with bytes that all hold its length plus one. So
+// Key is a short key, padded with bytes that are emptyPad less its length. So
 // equal keys are equal words, "a" differs from "a\x00", and zero is no key.
 // The words are the bytes in little-endian order. Every longer key becomes all
 // ones, so that they all miss in one slot, which stays in the cache.
 type Key struct{ A, B, C uint64 }
 
-// Len is the length of the key: -1 for none, and past MaxInline for a longer one.
-func (k *Key) Len() int { return int(k.C>>56) - 1 }
+const emptyPad = 0xfe
+
+// Len is the length of the key, and past MaxInline for a longer one or for none.
+func (k *Key) Len() int { return int(emptyPad - byte(k.C>>56)) }
 
 // diff is zero if the keys are equal, and takes no branch to find out.
 func (k *Key) diff(other *Key) uint64 { return (k.A ^ other.A) | (k.B ^ other.B) | (k.C ^ other.C) }
@@ -134,7 +136,7 @@ var KeyMasks = func() (masks [MaxInline + 1]Key) {
 func packPortable(keys []Slot, text []byte, spans []Span) {
 	keys = keys[:len(spans)]
 	for i, s := range spans {
-		n, pad := s.End-s.Start, uint64(s.End-s.Start+1)*0x0101010101010101
+		n, pad := s.End-s.Start, uint64(emptyPad-(s.End-s.Start))*0x0101010101010101
 		if n > MaxInline {
 			n, pad = 0, ^uint64(0)
 		}

@@ -2,207 +2,107 @@
 
 #include "textflag.h"
 
-DATA padding<>+0(SB)/8, $0x0000000000000000
-DATA padding<>+8(SB)/8, $0x0000000000000000
-DATA padding<>+16(SB)/8, $0x0000000000000000
-DATA padding<>+24(SB)/8, $0x0000000000000000
-DATA padding<>+32(SB)/8, $0x0101010101010101
-DATA padding<>+40(SB)/8, $0x0101010101010101
-DATA padding<>+48(SB)/8, $0x0101010101010101
-DATA padding<>+56(SB)/8, $0x0101010101010101
-DATA padding<>+64(SB)/8, $0x00000000000000ff
-DATA padding<>+72(SB)/8, $0x0000000000000000
-DATA padding<>+80(SB)/8, $0x0000000000000000
-DATA padding<>+88(SB)/8, $0x0000000000000000
-DATA padding<>+96(SB)/8, $0x0202020202020200
-DATA padding<>+104(SB)/8, $0x0202020202020202
-DATA padding<>+112(SB)/8, $0x0202020202020202
-DATA padding<>+120(SB)/8, $0x0202020202020202
-DATA padding<>+128(SB)/8, $0x000000000000ffff
-DATA padding<>+136(SB)/8, $0x0000000000000000
-DATA padding<>+144(SB)/8, $0x0000000000000000
-DATA padding<>+152(SB)/8, $0x0000000000000000
-DATA padding<>+160(SB)/8, $0x0303030303030000
-DATA padding<>+168(SB)/8, $0x0303030303030303
-DATA padding<>+176(SB)/8, $0x0303030303030303
-DATA padding<>+184(SB)/8, $0x0303030303030303
-DATA padding<>+192(SB)/8, $0x0000000000ffffff
-DATA padding<>+200(SB)/8, $0x0000000000000000
-DATA padding<>+208(SB)/8, $0x0000000000000000
-DATA padding<>+216(SB)/8, $0x0000000000000000
-DATA padding<>+224(SB)/8, $0x0404040404000000
-DATA padding<>+232(SB)/8, $0x0404040404040404
-DATA padding<>+240(SB)/8, $0x0404040404040404
-DATA padding<>+248(SB)/8, $0x0404040404040404
-DATA padding<>+256(SB)/8, $0x00000000ffffffff
-DATA padding<>+264(SB)/8, $0x0000000000000000
-DATA padding<>+272(SB)/8, $0x0000000000000000
-DATA padding<>+280(SB)/8, $0x0000000000000000
-DATA padding<>+288(SB)/8, $0x0505050500000000
-DATA padding<>+296(SB)/8, $0x0505050505050505
-DATA padding<>+304(SB)/8, $0x0505050505050505
-DATA padding<>+312(SB)/8, $0x0505050505050505
-DATA padding<>+320(SB)/8, $0x000000ffffffffff
-DATA padding<>+328(SB)/8, $0x0000000000000000
-DATA padding<>+336(SB)/8, $0x0000000000000000
-DATA padding<>+344(SB)/8, $0x0000000000000000
-DATA padding<>+352(SB)/8, $0x0606060000000000
-DATA padding<>+360(SB)/8, $0x0606060606060606
-DATA padding<>+368(SB)/8, $0x0606060606060606
-DATA padding<>+376(SB)/8, $0x0606060606060606
-DATA padding<>+384(SB)/8, $0x0000ffffffffffff
-DATA padding<>+392(SB)/8, $0x0000000000000000
-DATA padding<>+400(SB)/8, $0x0000000000000000
-DATA padding<>+408(SB)/8, $0x0000000000000000
-DATA padding<>+416(SB)/8, $0x0707000000000000
-DATA padding<>+424(SB)/8, $0x0707070707070707
-DATA padding<>+432(SB)/8, $0x0707070707070707
-DATA padding<>+440(SB)/8, $0x0707070707070707
-DATA padding<>+448(SB)/8, $0x00ffffffffffffff
-DATA padding<>+456(SB)/8, $0x0000000000000000
-DATA padding<>+464(SB)/8, $0x0000000000000000
-DATA padding<>+472(SB)/8, $0x0000000000000000
-DATA padding<>+480(SB)/8, $0x0800000000000000
-DATA padding<>+488(SB)/8, $0x0808080808080808
-DATA padding<>+496(SB)/8, $0x0808080808080808
-DATA padding<>+504(SB)/8, $0x0808080808080808
-DATA padding<>+512(SB)/8, $0xffffffffffffffff
+DATA padding<>+0(SB)/8, $0xfefefefefefefefe
+DATA padding<>+8(SB)/8, $0xfefefefefefefefe
+DATA padding<>+16(SB)/8, $0xfefefefefefefefe
+DATA padding<>+24(SB)/8, $0xfefefefefefefefe
+DATA padding<>+32(SB)/8, $0xfdfdfdfdfdfdfd00
+DATA padding<>+40(SB)/8, $0xfdfdfdfdfdfdfdfd
+DATA padding<>+48(SB)/8, $0xfdfdfdfdfdfdfdfd
+DATA padding<>+56(SB)/8, $0xfdfdfdfdfdfdfdfd
+DATA padding<>+64(SB)/8, $0xfcfcfcfcfcfc0000
+DATA padding<>+72(SB)/8, $0xfcfcfcfcfcfcfcfc
+DATA padding<>+80(SB)/8, $0xfcfcfcfcfcfcfcfc
+DATA padding<>+88(SB)/8, $0xfcfcfcfcfcfcfcfc
+DATA padding<>+96(SB)/8, $0xfbfbfbfbfb000000
+DATA padding<>+104(SB)/8, $0xfbfbfbfbfbfbfbfb
+DATA padding<>+112(SB)/8, $0xfbfbfbfbfbfbfbfb
+DATA padding<>+120(SB)/8, $0xfbfbfbfbfbfbfbfb
+DATA padding<>+128(SB)/8, $0xfafafafa00000000
+DATA padding<>+136(SB)/8, $0xfafafafafafafafa
+DATA padding<>+144(SB)/8, $0xfafafafafafafafa
+DATA padding<>+152(SB)/8, $0xfafafafafafafafa
+DATA padding<>+160(SB)/8, $0xf9f9f90000000000
+DATA padding<>+168(SB)/8, $0xf9f9f9f9f9f9f9f9
+DATA padding<>+176(SB)/8, $0xf9f9f9f9f9f9f9f9
+DATA padding<>+184(SB)/8, $0xf9f9f9f9f9f9f9f9
+DATA padding<>+192(SB)/8, $0xf8f8000000000000
+DATA padding<>+200(SB)/8, $0xf8f8f8f8f8f8f8f8
+DATA padding<>+208(SB)/8, $0xf8f8f8f8f8f8f8f8
+DATA padding<>+216(SB)/8, $0xf8f8f8f8f8f8f8f8
+DATA padding<>+224(SB)/8, $0xf700000000000000
+DATA padding<>+232(SB)/8, $0xf7f7f7f7f7f7f7f7
+DATA padding<>+240(SB)/8, $0xf7f7f7f7f7f7f7f7
+DATA padding<>+248(SB)/8, $0xf7f7f7f7f7f7f7f7
+DATA padding<>+256(SB)/8, $0x0000000000000000
+DATA padding<>+264(SB)/8, $0xf6f6f6f6f6f6f6f6
+DATA padding<>+272(SB)/8, $0xf6f6f6f6f6f6f6f6
+DATA padding<>+280(SB)/8, $0xf6f6f6f6f6f6f6f6
+DATA padding<>+288(SB)/8, $0x0000000000000000
+DATA padding<>+296(SB)/8, $0xf5f5f5f5f5f5f500
+DATA padding<>+304(SB)/8, $0xf5f5f5f5f5f5f5f5
+DATA padding<>+312(SB)/8, $0xf5f5f5f5f5f5f5f5
+DATA padding<>+320(SB)/8, $0x0000000000000000
+DATA padding<>+328(SB)/8, $0xf4f4f4f4f4f40000
+DATA padding<>+336(SB)/8, $0xf4f4f4f4f4f4f4f4
+DATA padding<>+344(SB)/8, $0xf4f4f4f4f4f4f4f4
+DATA padding<>+352(SB)/8, $0x0000000000000000
+DATA padding<>+360(SB)/8, $0xf3f3f3f3f3000000
+DATA padding<>+368(SB)/8, $0xf3f3f3f3f3f3f3f3
+DATA padding<>+376(SB)/8, $0xf3f3f3f3f3f3f3f3
+DATA padding<>+384(SB)/8, $0x0000000000000000
+DATA padding<>+392(SB)/8, $0xf2f2f2f200000000
+DATA padding<>+400(SB)/8, $0xf2f2f2f2f2f2f2f2
+DATA padding<>+408(SB)/8, $0xf2f2f2f2f2f2f2f2
+DATA padding<>+416(SB)/8, $0x0000000000000000
+DATA padding<>+424(SB)/8, $0xf1f1f10000000000
+DATA padding<>+432(SB)/8, $0xf1f1f1f1f1f1f1f1
+DATA padding<>+440(SB)/8, $0xf1f1f1f1f1f1f1f1
+DATA padding<>+448(SB)/8, $0x0000000000000000
+DATA padding<>+456(SB)/8, $0xf0f0000000000000
+DATA padding<>+464(SB)/8, $0xf0f0f0f0f0f0f0f0
+DATA padding<>+472(SB)/8, $0xf0f0f0f0f0f0f0f0
+DATA padding<>+480(SB)/8, $0x0000000000000000
+DATA padding<>+488(SB)/8, $0xef00000000000000
+DATA padding<>+496(SB)/8, $0xefefefefefefefef
+DATA padding<>+504(SB)/8, $0xefefefefefefefef
+DATA padding<>+512(SB)/8, $0x0000000000000000
 DATA padding<>+520(SB)/8, $0x0000000000000000
-DATA padding<>+528(SB)/8, $0x0000000000000000
-DATA padding<>+536(SB)/8, $0x0000000000000000
+DATA padding<>+528(SB)/8, $0xeeeeeeeeeeeeeeee
+DATA padding<>+536(SB)/8, $0xeeeeeeeeeeeeeeee
 DATA padding<>+544(SB)/8, $0x0000000000000000
-DATA padding<>+552(SB)/8, $0x0909090909090909
-DATA padding<>+560(SB)/8, $0x0909090909090909
-DATA padding<>+568(SB)/8, $0x0909090909090909
-DATA padding<>+576(SB)/8, $0xffffffffffffffff
-DATA padding<>+584(SB)/8, $0x00000000000000ff
-DATA padding<>+592(SB)/8, $0x0000000000000000
-DATA padding<>+600(SB)/8, $0x0000000000000000
+DATA padding<>+552(SB)/8, $0x0000000000000000
+DATA padding<>+560(SB)/8, $0xededededededed00
+DATA padding<>+568(SB)/8, $0xedededededededed
+DATA padding<>+576(SB)/8, $0x0000000000000000
+DATA padding<>+584(SB)/8, $0x0000000000000000
+DATA padding<>+592(SB)/8, $0xecececececec0000
+DATA padding<>+600(SB)/8, $0xecececececececec
 DATA padding<>+608(SB)/8, $0x0000000000000000
-DATA padding<>+616(SB)/8, $0x0a0a0a0a0a0a0a00
-DATA padding<>+624(SB)/8, $0x0a0a0a0a0a0a0a0a
-DATA padding<>+632(SB)/8, $0x0a0a0a0a0a0a0a0a
-DATA padding<>+640(SB)/8, $0xffffffffffffffff
-DATA padding<>+648(SB)/8, $0x000000000000ffff
-DATA padding<>+656(SB)/8, $0x0000000000000000
-DATA padding<>+664(SB)/8, $0x0000000000000000
+DATA padding<>+616(SB)/8, $0x0000000000000000
+DATA padding<>+624(SB)/8, $0xebebebebeb000000
+DATA padding<>+632(SB)/8, $0xebebebebebebebeb
+DATA padding<>+640(SB)/8, $0x0000000000000000
+DATA padding<>+648(SB)/8, $0x0000000000000000
+DATA padding<>+656(SB)/8, $0xeaeaeaea00000000
+DATA padding<>+664(SB)/8, $0xeaeaeaeaeaeaeaea
 DATA padding<>+672(SB)/8, $0x0000000000000000
-DATA padding<>+680(SB)/8, $0x0b0b0b0b0b0b0000
-DATA padding<>+688(SB)/8, $0x0b0b0b0b0b0b0b0b
-DATA padding<>+696(SB)/8, $0x0b0b0b0b0b0b0b0b
-DATA padding<>+704(SB)/8, $0xffffffffffffffff
-DATA padding<>+712(SB)/8, $0x0000000000ffffff
-DATA padding<>+720(SB)/8, $0x0000000000000000
-DATA padding<>+728(SB)/8, $0x0000000000000000
+DATA padding<>+680(SB)/8, $0x0000000000000000
+DATA padding<>+688(SB)/8, $0xe9e9e90000000000
+DATA padding<>+696(SB)/8, $0xe9e9e9e9e9e9e9e9
+DATA padding<>+704(SB)/8, $0x0000000000000000
+DATA padding<>+712(SB)/8, $0x0000000000000000
+DATA padding<>+720(SB)/8, $0xe8e8000000000000
+DATA padding<>+728(SB)/8, $0xe8e8e8e8e8e8e8e8
 DATA padding<>+736(SB)/8, $0x0000000000000000
-DATA padding<>+744(SB)/8, $0x0c0c0c0c0c000000
-DATA padding<>+752(SB)/8, $0x0c0c0c0c0c0c0c0c
-DATA padding<>+760(SB)/8, $0x0c0c0c0c0c0c0c0c
+DATA padding<>+744(SB)/8, $0x0000000000000000
+DATA padding<>+752(SB)/8, $0xe700000000000000
+DATA padding<>+760(SB)/8, $0xe7e7e7e7e7e7e7e7
 DATA padding<>+768(SB)/8, $0xffffffffffffffff
-DATA padding<>+776(SB)/8, $0x00000000ffffffff
-DATA padding<>+784(SB)/8, $0x0000000000000000
-DATA padding<>+792(SB)/8, $0x0000000000000000
-DATA padding<>+800(SB)/8, $0x0000000000000000
-DATA padding<>+808(SB)/8, $0x0d0d0d0d00000000
-DATA padding<>+816(SB)/8, $0x0d0d0d0d0d0d0d0d
-DATA padding<>+824(SB)/8, $0x0d0d0d0d0d0d0d0d
-DATA padding<>+832(SB)/8, $0xffffffffffffffff
-DATA padding<>+840(SB)/8, $0x000000ffffffffff
-DATA padding<>+848(SB)/8, $0x0000000000000000
-DATA padding<>+856(SB)/8, $0x0000000000000000
-DATA padding<>+864(SB)/8, $0x0000000000000000
-DATA padding<>+872(SB)/8, $0x0e0e0e0000000000
-DATA padding<>+880(SB)/8, $0x0e0e0e0e0e0e0e0e
-DATA padding<>+888(SB)/8, $0x0e0e0e0e0e0e0e0e
-DATA padding<>+896(SB)/8, $0xffffffffffffffff
-DATA padding<>+904(SB)/8, $0x0000ffffffffffff
-DATA padding<>+912(SB)/8, $0x0000000000000000
-DATA padding<>+920(SB)/8, $0x0000000000000000
-DATA padding<>+928(SB)/8, $0x0000000000000000
-DATA padding<>+936(SB)/8, $0x0f0f000000000000
-DATA padding<>+944(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA padding<>+952(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA padding<>+960(SB)/8, $0xffffffffffffffff
-DATA padding<>+968(SB)/8, $0x00ffffffffffffff
-DATA padding<>+976(SB)/8, $0x0000000000000000
-DATA padding<>+984(SB)/8, $0x0000000000000000
-DATA padding<>+992(SB)/8, $0x0000000000000000
-DATA padding<>+1000(SB)/8, $0x1000000000000000
-DATA padding<>+1008(SB)/8, $0x1010101010101010
-DATA padding<>+1016(SB)/8, $0x1010101010101010
-DATA padding<>+1024(SB)/8, $0xffffffffffffffff
-DATA padding<>+1032(SB)/8, $0xffffffffffffffff
-DATA padding<>+1040(SB)/8, $0x0000000000000000
-DATA padding<>+1048(SB)/8, $0x0000000000000000
-DATA padding<>+1056(SB)/8, $0x0000000000000000
-DATA padding<>+1064(SB)/8, $0x0000000000000000
-DATA padding<>+1072(SB)/8, $0x1111111111111111
-DATA padding<>+1080(SB)/8, $0x1111111111111111
-DATA padding<>+1088(SB)/8, $0xffffffffffffffff
-DATA padding<>+1096(SB)/8, $0xffffffffffffffff
-DATA padding<>+1104(SB)/8, $0x00000000000000ff
-DATA padding<>+1112(SB)/8, $0x0000000000000000
-DATA padding<>+1120(SB)/8, $0x0000000000000000
-DATA padding<>+1128(SB)/8, $0x0000000000000000
-DATA padding<>+1136(SB)/8, $0x1212121212121200
-DATA padding<>+1144(SB)/8, $0x1212121212121212
-DATA padding<>+1152(SB)/8, $0xffffffffffffffff
-DATA padding<>+1160(SB)/8, $0xffffffffffffffff
-DATA padding<>+1168(SB)/8, $0x000000000000ffff
-DATA padding<>+1176(SB)/8, $0x0000000000000000
-DATA padding<>+1184(SB)/8, $0x0000000000000000
-DATA padding<>+1192(SB)/8, $0x0000000000000000
-DATA padding<>+1200(SB)/8, $0x1313131313130000
-DATA padding<>+1208(SB)/8, $0x1313131313131313
-DATA padding<>+1216(SB)/8, $0xffffffffffffffff
-DATA padding<>+1224(SB)/8, $0xffffffffffffffff
-DATA padding<>+1232(SB)/8, $0x0000000000ffffff
-DATA padding<>+1240(SB)/8, $0x0000000000000000
-DATA padding<>+1248(SB)/8, $0x0000000000000000
-DATA padding<>+1256(SB)/8, $0x0000000000000000
-DATA padding<>+1264(SB)/8, $0x1414141414000000
-DATA padding<>+1272(SB)/8, $0x1414141414141414
-DATA padding<>+1280(SB)/8, $0xffffffffffffffff
-DATA padding<>+1288(SB)/8, $0xffffffffffffffff
-DATA padding<>+1296(SB)/8, $0x00000000ffffffff
-DATA padding<>+1304(SB)/8, $0x0000000000000000
-DATA padding<>+1312(SB)/8, $0x0000000000000000
-DATA padding<>+1320(SB)/8, $0x0000000000000000
-DATA padding<>+1328(SB)/8, $0x1515151500000000
-DATA padding<>+1336(SB)/8, $0x1515151515151515
-DATA padding<>+1344(SB)/8, $0xffffffffffffffff
-DATA padding<>+1352(SB)/8, $0xffffffffffffffff
-DATA padding<>+1360(SB)/8, $0x000000ffffffffff
-DATA padding<>+1368(SB)/8, $0x0000000000000000
-DATA padding<>+1376(SB)/8, $0x0000000000000000
-DATA padding<>+1384(SB)/8, $0x0000000000000000
-DATA padding<>+1392(SB)/8, $0x1616160000000000
-DATA padding<>+1400(SB)/8, $0x1616161616161616
-DATA padding<>+1408(SB)/8, $0xffffffffffffffff
-DATA padding<>+1416(SB)/8, $0xffffffffffffffff
-DATA padding<>+1424(SB)/8, $0x0000ffffffffffff
-DATA padding<>+1432(SB)/8, $0x0000000000000000
-DATA padding<>+1440(SB)/8, $0x0000000000000000
-DATA padding<>+1448(SB)/8, $0x0000000000000000
-DATA padding<>+1456(SB)/8, $0x1717000000000000
-DATA padding<>+1464(SB)/8, $0x1717171717171717
-DATA padding<>+1472(SB)/8, $0xffffffffffffffff
-DATA padding<>+1480(SB)/8, $0xffffffffffffffff
-DATA padding<>+1488(SB)/8, $0x00ffffffffffffff
-DATA padding<>+1496(SB)/8, $0x0000000000000000
-DATA padding<>+1504(SB)/8, $0x0000000000000000
-DATA padding<>+1512(SB)/8, $0x0000000000000000
-DATA padding<>+1520(SB)/8, $0x1800000000000000
-DATA padding<>+1528(SB)/8, $0x1818181818181818
-DATA padding<>+1536(SB)/8, $0x0000000000000000
-DATA padding<>+1544(SB)/8, $0x0000000000000000
-DATA padding<>+1552(SB)/8, $0x0000000000000000
-DATA padding<>+1560(SB)/8, $0x0000000000000000
-DATA padding<>+1568(SB)/8, $0xffffffffffffffff
-DATA padding<>+1576(SB)/8, $0xffffffffffffffff
-DATA padding<>+1584(SB)/8, $0xffffffffffffffff
-DATA padding<>+1592(SB)/8, $0xffffffffffffffff
-GLOBL padding<>(SB), RODATA|NOPTR, $1600
+DATA padding<>+776(SB)/8, $0xffffffffffffffff
+DATA padding<>+784(SB)/8, $0xffffffffffffffff
+DATA padding<>+792(SB)/8, $0xffffffffffffffff
+GLOBL padding<>(SB), RODATA|NOPTR, $800
 
 // func packAVX2(keys *uint64, text *byte, spans *uint32, n int)
 // Requires: AVX, AVX2, CMOV, MMX+
@@ -221,82 +121,82 @@ step:
 	SUBQ       R8, R9
 	CMPL       R9, DI
 	CMOVLHI    DI, R9
-	SHLL       $0x06, R9
-	VMOVDQU    (CX)(R8*1), Y0
-	VPAND      (BX)(R9*1), Y0, Y0
-	VPOR       32(BX)(R9*1), Y0, Y0
-	VMOVDQU    Y0, (AX)
+	SHLL       $0x05, R9
+	VMOVDQU    (BX)(R9*1), Y0
+	VMOVDQU    (CX)(R8*1), Y1
+	VPBLENDVB  Y0, Y0, Y1, Y1
+	VMOVDQU    Y1, (AX)
 	MOVL       8(DX), R8
 	MOVL       12(DX), R9
 	SUBQ       R8, R9
 	CMPL       R9, DI
 	CMOVLHI    DI, R9
-	SHLL       $0x06, R9
-	VMOVDQU    (CX)(R8*1), Y0
-	VPAND      (BX)(R9*1), Y0, Y0
-	VPOR       32(BX)(R9*1), Y0, Y0
-	VMOVDQU    Y0, 32(AX)
+	SHLL       $0x05, R9
+	VMOVDQU    (BX)(R9*1), Y0
+	VMOVDQU    (CX)(R8*1), Y1
+	VPBLENDVB  Y0, Y0, Y1, Y1
+	VMOVDQU    Y1, 32(AX)
 	MOVL       16(DX), R8
 	MOVL       20(DX), R9
 	SUBQ       R8, R9
 	CMPL       R9, DI
 	CMOVLHI    DI, R9
-	SHLL       $0x06, R9
-	VMOVDQU    (CX)(R8*1), Y0
-	VPAND      (BX)(R9*1), Y0, Y0
-	VPOR       32(BX)(R9*1), Y0, Y0
-	VMOVDQU    Y0, 64(AX)
+	SHLL       $0x05, R9
+	VMOVDQU    (BX)(R9*1), Y0
+	VMOVDQU    (CX)(R8*1), Y1
+	VPBLENDVB  Y0, Y0, Y1, Y1
+	VMOVDQU    Y1, 64(AX)
 	MOVL       24(DX), R8
 	MOVL       28(DX), R9
 	SUBQ       R8, R9
 	CMPL       R9, DI
 	CMOVLHI    DI, R9
-	SHLL       $0x06, R9
-	VMOVDQU    (CX)(R8*1), Y0
-	VPAND      (BX)(R9*1), Y0, Y0
-	VPOR       32(BX)(R9*1), Y0, Y0
-	VMOVDQU    Y0, 96(AX)
+	SHLL       $0x05, R9
+	VMOVDQU    (BX)(R9*1), Y0
+	VMOVDQU    (CX)(R8*1), Y1
+	VPBLENDVB  Y0, Y0, Y1, Y1
+	VMOVDQU    Y1, 96(AX)
 	MOVL       32(DX), R8
 	PREFETCHT1 12288(CX)(R8*1)
 	MOVL       36(DX), R9
 	SUBQ       R8, R9
 	CMPL       R9, DI
 	CMOVLHI    DI, R9
-	SHLL       $0x06, R9
-	VMOVDQU    (CX)(R8*1), Y0
-	VPAND      (BX)(R9*1), Y0, Y0
-	VPOR       32(BX)(R9*1), Y0, Y0
-	VMOVDQU    Y0, 128(AX)
+	SHLL       $0x05, R9
+	VMOVDQU    (BX)(R9*1), Y0
+	VMOVDQU    (CX)(R8*1), Y1
+	VPBLENDVB  Y0, Y0, Y1, Y1
+	VMOVDQU    Y1, 128(AX)
 	MOVL       40(DX), R8
 	MOVL       44(DX), R9
 	SUBQ       R8, R9
 	CMPL       R9, DI
 	CMOVLHI    DI, R9
-	SHLL       $0x06, R9
-	VMOVDQU    (CX)(R8*1), Y0
-	VPAND      (BX)(R9*1), Y0, Y0
-	VPOR       32(BX)(R9*1), Y0, Y0
-	VMOVDQU    Y0, 160(AX)
+	SHLL       $0x05, R9
+	VMOVDQU    (BX)(R9*1), Y0
+	VMOVDQU    (CX)(R8*1), Y1
+	VPBLENDVB  Y0, Y0, Y1, Y1
+	VMOVDQU    Y1, 160(AX)
 	MOVL       48(DX), R8
 	MOVL       52(DX), R9
 	SUBQ       R8, R9
 	CMPL       R9, DI
 	CMOVLHI    DI, R9
-	SHLL       $0x06, R9
-	VMOVDQU    (CX)(R8*1), Y0
-	VPAND      (BX)(R9*1), Y0, Y0
-	VPOR       32(BX)(R9*1), Y0, Y0
-	VMOVDQU    Y0, 192(AX)
+	SHLL       $0x05, R9
+	VMOVDQU    (BX)(R9*1), Y0
+	VMOVDQU    (CX)(R8*1), Y1
+	VPBLENDVB  Y0, Y0, Y1, Y1
+	VMOVDQU    Y1, 192(AX)
 	MOVL       56(DX), R8
 	MOVL       60(DX), R9
 	SUBQ       R8, R9
 	CMPL       R9, DI
 	CMOVLHI    DI, R9
-	SHLL       $0x06, R9
-	VMOVDQU    (CX)(R8*1), Y0
-	VPAND      (BX)(R9*1), Y0, Y0
-	VPOR       32(BX)(R9*1), Y0, Y0
-	VMOVDQU    Y0, 224(AX)
+	SHLL       $0x05, R9
+	VMOVDQU    (BX)(R9*1), Y0
+	VMOVDQU    (CX)(R8*1), Y1
+	VPBLENDVB  Y0, Y0, Y1, Y1
+	VMOVDQU    Y1, 224(AX)
 	ADDQ       $0x00000100, AX
 	ADDQ       $0x00000040, DX
 	SUBQ       $0x08, SI
@@ -338,14 +238,14 @@ DATA spreads<>+240(SB)/8, $0x3838383838383838
 DATA spreads<>+248(SB)/8, $0x3838383838383838
 GLOBL spreads<>(SB), RODATA|NOPTR, $256
 
-DATA ordinals<>+0(SB)/8, $0x0807060504030201
-DATA ordinals<>+8(SB)/8, $0x100f0e0d0c0b0a09
-DATA ordinals<>+16(SB)/8, $0x7f17161514131211
-DATA ordinals<>+24(SB)/8, $0x7f7f7f7f7f7f7f7f
-DATA ordinals<>+32(SB)/8, $0x0807060504030201
-DATA ordinals<>+40(SB)/8, $0x100f0e0d0c0b0a09
-DATA ordinals<>+48(SB)/8, $0x7f17161514131211
-DATA ordinals<>+56(SB)/8, $0x7f7f7f7f7f7f7f7f
+DATA ordinals<>+0(SB)/8, $0xf7f8f9fafbfcfdfe
+DATA ordinals<>+8(SB)/8, $0xeff0f1f2f3f4f5f6
+DATA ordinals<>+16(SB)/8, $0x00e8e9eaebecedee
+DATA ordinals<>+24(SB)/8, $0x0000000000000000
+DATA ordinals<>+32(SB)/8, $0xf7f8f9fafbfcfdfe
+DATA ordinals<>+40(SB)/8, $0xeff0f1f2f3f4f5f6
+DATA ordinals<>+48(SB)/8, $0x00e8e9eaebecedee
+DATA ordinals<>+56(SB)/8, $0x0000000000000000
 GLOBL ordinals<>(SB), RODATA|NOPTR, $64
 
 // func packAVX512(keys *uint64, text *byte, spans *uint32, n int)
@@ -362,52 +262,55 @@ TEXT ·packAVX512(SB), NOSPLIT, $0-32
 	VMOVD        SI, X1
 	VPBROADCASTB X1, Z1
 	VMOVDQU64    ordinals<>+0(SB), Z2
-	VMOVDQU64    spreads<>+0(SB), Z3
-	VMOVDQU64    spreads<>+64(SB), Z4
-	VMOVDQU64    spreads<>+128(SB), Z5
-	VMOVDQU64    spreads<>+192(SB), Z6
+	MOVL         $0x000000fe, SI
+	VMOVD        SI, X3
+	VPBROADCASTD X3, Z3
+	VMOVDQU64    spreads<>+0(SB), Z4
+	VMOVDQU64    spreads<>+64(SB), Z5
+	VMOVDQU64    spreads<>+128(SB), Z6
+	VMOVDQU64    spreads<>+192(SB), Z7
 
 step:
-	VMOVDQU64    (DX), Z7
-	VPSRLQ       $0x20, Z7, Z8
-	VPSUBD       Z7, Z8, Z8
-	VPCMPUD      $0x06, Z0, Z8, K1
-	VPSUBD       Z1, Z8, Z8
-	VPBLENDMD    Z1, Z8, K1, Z8
+	VMOVDQU64    (DX), Z8
+	VPSRLQ       $0x20, Z8, Z9
+	VPSUBD       Z8, Z9, Z9
+	VPCMPUD      $0x06, Z0, Z9, K1
+	VPSUBD       Z9, Z3, Z9
+	VPBLENDMD    Z1, Z9, K1, Z9
 	MOVL         (DX), SI
 	PREFETCHT1   12288(CX)(SI*1)
-	VMOVDQU64    (CX)(SI*1), Y9
-	MOVL         8(DX), SI
-	VINSERTI64X4 $0x01, (CX)(SI*1), Z9, Z9
-	VPERMB       Z8, Z3, Z7
-	VPCMPGTB     Z2, Z7, K1
-	VPBLENDMB    Z9, Z7, K1, Z7
-	VMOVDQU64    Z7, (AX)
-	MOVL         16(DX), SI
 	VMOVDQU64    (CX)(SI*1), Y10
-	MOVL         24(DX), SI
+	MOVL         8(DX), SI
 	VINSERTI64X4 $0x01, (CX)(SI*1), Z10, Z10
-	VPERMB       Z8, Z4, Z7
-	VPCMPGTB     Z2, Z7, K1
-	VPBLENDMB    Z10, Z7, K1, Z7
-	VMOVDQU64    Z7, 64(AX)
+	VPERMB       Z9, Z4, Z8
+	VPCMPUB      $0x01, Z2, Z8, K1
+	VPBLENDMB    Z10, Z8, K1, Z8
+	VMOVDQU64    Z8, (AX)
+	MOVL         16(DX), SI
+	VMOVDQU64    (CX)(SI*1), Y11
+	MOVL         24(DX), SI
+	VINSERTI64X4 $0x01, (CX)(SI*1), Z11, Z11
+	VPERMB       Z9, Z5, Z8
+	VPCMPUB      $0x01, Z2, Z8, K1
+	VPBLENDMB    Z11, Z8, K1, Z8
+	VMOVDQU64    Z8, 64(AX)
 	MOVL         32(DX), SI
 	PREFETCHT1   12288(CX)(SI*1)
-	VMOVDQU64    (CX)(SI*1), Y11
-	MOVL         40(DX), SI
-	VINSERTI64X4 $0x01, (CX)(SI*1), Z11, Z11
-	VPERMB       Z8, Z5, Z7
-	VPCMPGTB     Z2, Z7, K1
-	VPBLENDMB    Z11, Z7, K1, Z7
-	VMOVDQU64    Z7, 128(AX)
-	MOVL         48(DX), SI
 	VMOVDQU64    (CX)(SI*1), Y12
-	MOVL         56(DX), SI
+	MOVL         40(DX), SI
 	VINSERTI64X4 $0x01, (CX)(SI*1), Z12, Z12
-	VPERMB       Z8, Z6, Z7
-	VPCMPGTB     Z2, Z7, K1
-	VPBLENDMB    Z12, Z7, K1, Z7
-	VMOVDQU64    Z7, 192(AX)
+	VPERMB       Z9, Z6, Z8
+	VPCMPUB      $0x01, Z2, Z8, K1
+	VPBLENDMB    Z12, Z8, K1, Z8
+	VMOVDQU64    Z8, 128(AX)
+	MOVL         48(DX), SI
+	VMOVDQU64    (CX)(SI*1), Y13
+	MOVL         56(DX), SI
+	VINSERTI64X4 $0x01, (CX)(SI*1), Z13, Z13
+	VPERMB       Z9, Z7, Z8
+	VPCMPUB      $0x01, Z2, Z8, K1
+	VPBLENDMB    Z13, Z8, K1, Z8
+	VMOVDQU64    Z8, 192(AX)
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000040, DX
 	SUBQ         $0x08, BX

@@ -134,12 +134,12 @@ func edges(w vec.Width, prepare func() emitter) {
 
 // emitterAVX2 looks up the bit indexes of each byte of a mask.
 func emitterAVX2() func() emitter {
-	indexes := make([]byte, 256*8)
+	indexes := make([]byte, 256*32)
 	for b := range 256 {
-		row := indexes[8*b : 8*b]
+		row := indexes[32*b : 32*b]
 		for bit := range byte(8) {
 			if b>>bit&1 != 0 {
-				row = append(row, bit)
+				row = append(row, bit, 0, 0, 0)
 			}
 		}
 	}
@@ -148,12 +148,12 @@ func emitterAVX2() func() emitter {
 		rows, eight := GP64(), vec.AVX2.Dwords(8)
 		LEAQ(table, rows)
 		return func(bits reg.GPVirtual, out reg.Register, base reg.VecVirtual) {
-			for range 8 {
+			for i := range 8 {
+				// Rotating leaves the byte multiplied by the length of a row.
 				b, offsets := GP64(), YMM()
-				MOVBLZX(bits.As8(), b.As32())
-				SHRQ(Imm(8), bits)
-				VPMOVZXBD(Mem{Base: rows, Index: b, Scale: 8}, offsets)
-				VPADDD(base, offsets, offsets)
+				RORXQ(Imm(uint64(8*i-5)&63), bits, b)
+				ANDL(U32(255<<5), b.As32())
+				VPADDD(Mem{Base: rows, Index: b, Scale: 1}, base, offsets)
 				VMOVDQU(offsets, Mem{Base: out})
 				VPADDD(eight, base, base)
 				POPCNTL(b.As32(), b.As32())

@@ -18,6 +18,7 @@ const (
 	lanes     = 8
 	probeLen  = 256
 	maxInline = 23
+	emptyPad  = 0xfe
 	slotLen   = 32
 	slotShift = 5
 
@@ -85,18 +86,14 @@ func mix(sum reg.Register) {
 	VAESENC(sum, sum, sum)
 }
 
-// packAVX2 takes each key's mask and padding from a table, by its length.
+// packAVX2 takes each key's padding from a table, by its length. A byte of
+// padding has its top bit set, so it is its own mask.
 func packAVX2() {
 	var rows []byte
-	for n := range maxInline + 2 {
-		kept, pad := n, byte(n+1)
-		if n > maxInline {
-			kept, pad = 0, 0xff
-		}
-		rows = append(rows, bytes.Repeat([]byte{0xff}, kept)...)
-		rows = append(rows, make([]byte, slotLen)...)
-		rows = append(rows, bytes.Repeat([]byte{pad}, slotLen-kept)...)
+	for n := range maxInline + 1 {
+		rows = append(append(rows, make([]byte, n)...), bytes.Repeat([]byte{byte(emptyPad - n)}, slotLen-n)...)
 	}
+	rows = append(rows, bytes.Repeat([]byte{0xff}, slotLen)...)
 	table := vec.Constant("padding", rows)
 	vec.AVX2.Func("pack", packSignature)
 	keys, text, spans := vec.Pointer("keys"), vec.Pointer("text"), vec.Pointer("spans")
@@ -109,10 +106,9 @@ func packAVX2() {
 			SUBQ(at.Index, row)
 			CMPL(row.As32(), longest)
 			CMOVLHI(longest, row.As32())
-			SHLL(Imm(slotShift+1), row.As32())
-			key := vec.AVX2.Load(at)
-			VPAND(Mem{Base: padding, Index: row, Scale: 1}, key, key)
-			VPOR(Mem{Base: padding, Index: row, Scale: 1, Disp: slotLen}, key, key)
+			SHLL(Imm(slotShift), row.As32())
+			pad, key := vec.AVX2.Load(Mem{Base: padding, Index: row, Scale: 1}), vec.AVX2.Load(at)
+			VPBLENDVB(pad, pad, key, key)
 			VMOVDQU(key, Mem{Base: keys, Disp: slotLen * i})
 		}
 	})
@@ -127,9 +123,9 @@ func packAVX512() {
 		spreads = append(spreads, bytes.Repeat([]byte{byte(8 * i)}, slotLen)...)
 	}
 	for i := range 2 * slotLen {
-		ordinal := byte(i%slotLen + 1)
-		if ordinal > maxInline {
-			ordinal = 0x7f
+		var ordinal byte // above the padding of any key that reaches this far
+		if i%slotLen < maxInline {
+			ordinal = byte(emptyPad - i%slotLen)
 		}
 		ordinals = append(ordinals, ordinal)
 	}
@@ -139,6 +135,7 @@ func packAVX512() {
 	w.Func("pack", packSignature)
 	keys, text, spans := vec.Pointer("keys"), vec.Pointer("text"), vec.Pointer("spans")
 	left, longest, ones, ordinal := Load(Param("n"), GP64()), w.Dwords(maxInline), w.Bytes(0xff), w.Load(ordinalTable)
+	empty := w.Dwords(emptyPad)
 	var spreaders [lanes / 2]reg.VecVirtual
 	for i := range spreaders {
 		spreaders[i] = w.Load(spreadTable.Offset(64 * i))
@@ -149,14 +146,14 @@ func packAVX512() {
 		VPSUBD(starts, pads, pads)
 		long := K()
 		VPCMPUD(Imm(6), longest, pads, long)
-		VPSUBD(ones, pads, pads)
+		VPSUBD(pads, empty, pads)
 		VPBLENDMD(ones, pads, long, pads)
 		for i, spreader := range spreaders {
 			raw, pair, inKey := ZMM(), ZMM(), K()
 			VMOVDQU64(token(text, spans, 2*i), raw.AsY())
 			VINSERTI64X4(Imm(1), token(text, spans, 2*i+1), raw, raw)
 			VPERMB(pads, spreader, pair)
-			VPCMPGTB(ordinal, pair, inKey)
+			VPCMPUB(Imm(1), ordinal, pair, inKey)
 			VPBLENDMB(raw, pair, inKey, pair)
 			VMOVDQU64(pair, Mem{Base: keys, Disp: 64 * i})
 		}
