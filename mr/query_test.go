@@ -65,7 +65,10 @@ func TestQueriesInMemoryAndOnDisk(t *testing.T) {
 
 func TestLoopCanEndEarlyOrPanic(t *testing.T) {
 	r := mustRun(t, textJob(t, randomText(rand.New(rand.NewPCG(2, 2)), 500000, true)), tinyDictionary)
-	for range r.All(t.Context(), Query{}) {
+	for _, err := range r.All(t.Context(), Query{}) {
+		if err != nil {
+			t.Error(err)
+		}
 		break
 	}
 	defer func() {
@@ -73,8 +76,10 @@ func TestLoopCanEndEarlyOrPanic(t *testing.T) {
 			t.Errorf("recovered %v", got)
 		}
 	}()
-	for range r.All(t.Context(), Query{}) {
-		panic("mine")
+	for _, err := range r.All(t.Context(), Query{}) {
+		if err == nil {
+			panic("mine")
+		}
 	}
 }
 

@@ -78,7 +78,7 @@ func (r *run) mapBatches(ctx context.Context, w *worker, batches *split.Worker, 
 	var mapper batchMapper
 	for {
 		batch, err := batches.Next(ctx)
-		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a truncated file
+		if err == io.EOF {
 			return nil
 		} else if err != nil {
 			return err
