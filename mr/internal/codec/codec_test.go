@@ -138,6 +138,37 @@ func TestChargeCoversAllocation(t *testing.T) {
 	})
 }
 
+func TestGarbageStaysWithinItsShare(t *testing.T) {
+	const limit, share = 16 << 20, 32
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	text := prose(3 << 20)
+	for _, w := range []writer{{"xz", XZ, tool("xz -0")}, {"linked lz4", LZ4, tool("lz4 -B4 -BD")}} {
+		t.Run(w.name, func(t *testing.T) {
+			packed, buffer := w.encode(t, text), make([]byte, len(text))
+			var before, now runtime.MemStats
+			runtime.GC()
+			runtime.ReadMemStats(&before)
+			r, err := NewReader(w.format, bytes.NewReader(packed), Options{Budget: memory.NewBudget(limit, 1)})
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer r.Close()
+			allowed := uint64(Memory(w.format, packed) + limit/share)
+			// The heap is at its largest just before the collection that a Read ends with.
+			for last := before; err == nil; last = now {
+				_, err = r.Read(buffer)
+				runtime.ReadMemStats(&now)
+				if peak := last.HeapAlloc + now.TotalAlloc - last.TotalAlloc; peak > before.HeapAlloc+allowed {
+					t.Fatalf("the heap grew by %d bytes, of %d", peak-before.HeapAlloc, allowed)
+				}
+			}
+			if err != io.EOF {
+				t.Error(err)
+			}
+		})
+	}
+}
+
 func TestSmallFilesShareADecoder(t *testing.T) {
 	for _, w := range libraries[:3] { // lz4 has a sync.Pool, which the race detector empties
 		const files = 100

@@ -39,8 +39,8 @@ type lz4Decoder struct {
 	frame  blockFrame
 }
 
-// lz4Memory counts a block as read and as decoded, and again as history if
-// the blocks are linked.
+// lz4Memory counts a block as read and as decoded, and if the blocks are linked
+// twice more, as the old history and the new.
 func lz4Memory(head []byte) int {
 	if hasPrefix(head, lz4LegacyMagic) {
 		return lz4.CompressBlockBound(lz4LegacyBlock) * 2
@@ -118,8 +118,12 @@ func (d *lz4Decoder) nextLegacyBlock() (size int, last bool, err error) {
 }
 
 func (d *lz4Decoder) Read(p []byte) (int, error) {
+	isLinked := d.flags&lz4Independent == 0
+	if isLinked {
+		p = p[:min(len(p), garbageStep)]
+	}
 	n, err := d.state.Read(p)
-	if d.flags&lz4Independent == 0 {
+	if isLinked {
 		spare.Discard(2 * n) // the library allocates the history anew for each block
 		spare.Reclaim(d.budget)
 	}

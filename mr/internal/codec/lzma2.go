@@ -17,7 +17,7 @@ import (
 // stream: one decoder then serves block after block, and file after file.
 
 const (
-	lzmaStateSize   = 256 << 10
+	lzmaStateSize   = 256<<10 + lzmaGarbage*garbageStep
 	lzmaChunkHeader = 6 // at most
 	lzmaGarbage     = 4 // for each byte of text, at the worst: the library allocates for each match
 )
@@ -82,7 +82,7 @@ func (d *lzma2Decoder) Read(p []byte) (int, error) {
 			return 0, err
 		}
 	}
-	n, err := d.state.reader.Read(p[:min(len(p), d.left)])
+	n, err := d.state.reader.Read(p[:min(len(p), d.left, garbageStep)])
 	if err != nil || n == d.left && d.state.chunk.Len() > 0 {
 		return 0, errBlock
 	}

@@ -34,6 +34,11 @@ const (
 	errDictionary damage = "it needs the dictionary that it was compressed with"
 )
 
+// garbageStep is the most that is decoded at once by a library that allocates as
+// it goes. Its garbage is reported to package spare after each step, and that of
+// one step is charged to the decoder.
+const garbageStep = 64 << 10
+
 // A decoder reads the frames of one format, one at a time.
 type decoder interface {
 	// begin starts on the frame that is next in src.
