@@ -81,7 +81,7 @@ func readGroup(f *File, i int, about int, visit func(*jsonfield.Records)) (rows 
 	var out jsonfield.Records
 	for {
 		out.Reset()
-		n, err := g.Read(&out, about)
+		n, err := g.Read(&out, about, func(text []byte, n int) ([]byte, error) { return slices.Grow(text, n-len(text)), nil })
 		if err == io.EOF {
 			return rows, nil
 		} else if err != nil {

@@ -56,8 +56,9 @@ func (f *File) OpenGroup(i int) *Group {
 // Read appends the values of the next rows to out, until they take about that
 // many bytes. It returns how many rows that was, nulls included. The offset of a
 // record is its row in the file, from 0. At the end it gives no rows and io.EOF;
-// an error, too, comes only after the rows before it.
-func (g *Group) Read(out *jsonfield.Records, about int) (rows int64, err error) {
+// an error, too, comes only after the rows before it. A value that does not fit in
+// the capacity of out.Text calls grow, which returns the text with room for n bytes in all.
+func (g *Group) Read(out *jsonfield.Records, about int, grow func(text []byte, n int) ([]byte, error)) (rows int64, err error) {
 	for g.err == nil && (about > 0 || rows == 0) {
 		if g.row == g.pages.rows {
 			g.fail(g.nextPage())
@@ -72,6 +73,13 @@ func (g *Group) Read(out *jsonfield.Records, about int) (rows int64, err error) 
 		if !ok {
 			g.fail(errValues)
 			break
+		}
+		if n := len(out.Text) + len(value) + 1; n > cap(out.Text) {
+			text, err := grow(out.Text, n)
+			if g.fail(err); err != nil {
+				break
+			}
+			out.Text = text
 		}
 		g.row++
 		rows++

@@ -15,6 +15,9 @@
 // that had it, and a new path takes the place of one that has it no longer.
 // Otherwise it is a second file with the same content, and counts. A run tries
 // each listed path once, so that a million equal files take linear time.
+//
+// An unfinished file may both move and be replaced, and then has another
+// fingerprint. So it is also known by its opening, a digest of its first bytes.
 package ledger
 
 import (
@@ -41,8 +44,8 @@ type Book struct {
 	limit     int64
 	backlog   chan struct{}
 
-	// byContent serializes the files that share a fingerprint.
-	byContent [64]sync.Mutex
+	// byOpening serializes the files that could take the same record.
+	byOpening [64]sync.Mutex
 
 	mu      sync.Mutex
 	pending map[string][]byte

@@ -22,6 +22,8 @@ func holdersKey(f Fingerprint) string { return key('c', f.Size, f.Digest) }
 
 func holderKey(f Fingerprint, i uint64) string { return key('c', f.Size, f.Digest, i) }
 
+func openingKey(opening uint64) string { return key('o', opening) }
+
 func streamKey(f Fingerprint) string { return key('s', f.Size, f.Digest) }
 
 func key(kind byte, numbers ...uint64) string {
@@ -80,7 +82,7 @@ func (h *holders) code(c *coder) {
 	c.number(&h.run)
 }
 
-// A holder is an item of that list.
+// A holder is an item of that list, or the last unfinished file with an opening.
 type holder struct{ path []byte }
 
 func (h *holder) code(c *coder) { c.text(&h.path) }

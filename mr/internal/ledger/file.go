@@ -12,6 +12,7 @@ var ErrChanged = errors.New("has changed since the store counted it; restore it,
 type File struct {
 	book    *Book
 	path    string
+	opening uint64
 	resumed bool
 
 	// Guarded by the book's mu.
@@ -22,8 +23,10 @@ type File struct {
 
 // Begin returns the file at a resolved path, or nil if it needs no counting:
 // it is done, here or where it moved from, or this run has it open already.
-func (b *Book) Begin(path string, content Fingerprint) (*File, error) {
-	lock := &b.byContent[content.Digest%uint64(len(b.byContent))]
+// head is its start: at least openingSize bytes, or all of it.
+func (b *Book) Begin(path string, content Fingerprint, head []byte) (*File, error) {
+	opening := openingOf(head)
+	lock := &b.byOpening[opening%uint64(len(b.byOpening))]
 	lock.Lock()
 	defer lock.Unlock()
 	if b.isOpen(path) {
@@ -37,7 +40,7 @@ func (b *Book) Begin(path string, content Fingerprint) (*File, error) {
 	case known && rec.done && rec.content != content:
 		return nil, ErrChanged
 	case !known:
-		rec, known, err = b.place(path, content)
+		rec, known, err = b.place(path, content, opening)
 	case rec.content != content:
 		// A replacement: its marks will tell whether it is the same so far.
 		rec.content = content
@@ -46,7 +49,7 @@ func (b *Book) Begin(path string, content Fingerprint) (*File, error) {
 	if err != nil || rec.done {
 		return nil, err
 	}
-	f := &File{book: b, path: path, resumed: known, record: rec, unfound: rec.marks}
+	f := &File{book: b, path: path, opening: opening, resumed: known, record: rec, unfound: rec.marks}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.open[path] = f
@@ -60,7 +63,7 @@ func (b *Book) isOpen(path string) bool {
 }
 
 // place gives a new path the record of a file that has moved there, or a new record.
-func (b *Book) place(path string, content Fingerprint) (rec record, moved bool, err error) {
+func (b *Book) place(path string, content Fingerprint, opening uint64) (rec record, moved bool, err error) {
 	list, err := b.holders(content)
 	for ; err == nil && list.tried < list.count; list.tried++ {
 		var old holder
@@ -81,9 +84,32 @@ func (b *Book) place(path string, content Fingerprint) (rec record, moved bool, 
 	if err != nil {
 		return record{}, false, err
 	}
+	if rec, moved, err = b.takeUnfinished(opening); err != nil {
+		return record{}, false, err
+	}
 	list.tried++ // the path about to be added is in place
 	b.appendHolder(list, path, content)
-	return record{content: content, id: rand.Uint64()}, false, nil
+	if rec.content = content; moved {
+		b.put(pathKey(path), &rec)
+	} else {
+		rec.id = rand.Uint64()
+	}
+	return rec, moved, nil
+}
+
+// takeUnfinished removes and returns the record of an unfinished file that had
+// this opening and is gone from its path.
+func (b *Book) takeUnfinished(opening uint64) (rec record, ok bool, err error) {
+	var old holder
+	if ok, err = b.get(openingKey(opening), &old); !ok {
+		return record{}, false, err
+	}
+	from := string(old.path)
+	if ok, err = b.get(pathKey(from), &rec); !ok || rec.done || b.isOpen(from) || isInPlace(from) {
+		return record{}, false, err
+	}
+	b.put(pathKey(from), nil)
+	return rec, true, nil
 }
 
 func (b *Book) holders(content Fingerprint) (holders, error) {
@@ -165,6 +191,9 @@ func (f *File) flush() {
 	}
 	f.dropMarks()
 	b.set(b.pending, pathKey(f.path), encode(&f.record))
+	if !f.record.done && f.record.marks > 0 {
+		b.set(b.pending, openingKey(f.opening), encode(&holder{[]byte(f.path)}))
+	}
 }
 
 func (f *File) dropMarks() {

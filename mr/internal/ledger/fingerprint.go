@@ -14,6 +14,7 @@ const (
 	sampleBlocks    = 32
 	sampleBlockSize = 8 << 10
 	sampleSize      = sampleBlocks * sampleBlockSize
+	openingSize     = 1 << 10
 )
 
 // A Fingerprint recognizes the content of a file or stream.
@@ -45,15 +46,19 @@ func Sample(r io.ReaderAt, offset, size int64) (Fingerprint, error) {
 	return Fingerprint{Size: uint64(size), Digest: digest.Sum64()}, nil
 }
 
-// holds reports whether a resolved path still is a file with that content. It
-// is not if it now leads through a link: that is how a moved corpus often keeps
-// its old name.
+func openingOf(head []byte) uint64 { return xxhash.Sum64(head[:min(len(head), openingSize)]) }
+
+// isInPlace reports whether something is still at a resolved path. It is not if
+// the path now leads through a link: that is how a moved corpus often keeps its old name.
+func isInPlace(path string) bool {
+	resolved, err := filepath.EvalSymlinks(path)
+	return err == nil && resolved == path
+}
+
+// holds reports whether a resolved path still is a file with that content.
 func holds(path string, content Fingerprint) bool {
 	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() || uint64(info.Size()) != content.Size {
-		return false
-	}
-	if resolved, err := filepath.EvalSymlinks(path); err != nil || resolved != path {
+	if err != nil || !info.Mode().IsRegular() || uint64(info.Size()) != content.Size || !isInPlace(path) {
 		return false
 	}
 	f, err := os.Open(path)

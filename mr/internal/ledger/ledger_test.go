@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"io"
 	"reflect"
@@ -42,7 +43,7 @@ func must(t *testing.T, err error) {
 
 func begin(t *testing.T, b *Book, path string, digest uint64) *File {
 	t.Helper()
-	f, err := b.Begin(path, Fingerprint{Size: 1, Digest: digest})
+	f, err := b.Begin(path, Fingerprint{Size: 1, Digest: digest}, binary.AppendUvarint(nil, digest))
 	must(t, err)
 	return f
 }
@@ -96,7 +97,7 @@ func TestReplacementMustHaveEveryCountedPart(t *testing.T) {
 func TestDamagedEntryIsAnError(t *testing.T) {
 	c := committed{entries: map[string][]byte{"p/f": {version, 1, 2}}}
 	c.session(t, func(b *Book) {
-		if _, err := b.Begin("/f", Fingerprint{}); err == nil {
+		if _, err := b.Begin("/f", Fingerprint{}, nil); err == nil {
 			t.Error("a short record is accepted")
 		}
 	})

@@ -157,6 +157,16 @@ func TestFieldErrors(t *testing.T) {
 	job([]byte(`{"text":null}`), "text", false).check(t)
 }
 
+func TestLongParquetValueIsChargedBeforeItIsCopied(t *testing.T) {
+	long := strings.Repeat("long value ", 300_000)
+	text := "a\n" + long + strings.Repeat("\nz", 20) // the footer holds the least value and the greatest
+	j := reads(write(t, t.TempDir(), "f", parquetOf(text)))
+	j.Options.Field, j.Carries = "text", false
+	j.check(t, text)
+	j.Options.SkipBad, j.limit = true, 8<<20
+	j.refuses(t, "row 2", "held whole", "--memory")
+}
+
 func TestFileThatShrinks(t *testing.T) {
 	for name, data := range map[string][]byte{"plain": []byte(prose(seeded(1), 200_000)), "tar": tarred(member{"m", []byte(prose(seeded(1), 200_000))})} {
 		path := write(t, t.TempDir(), name, data)

@@ -201,7 +201,7 @@ func (f *file) begin(w *Worker, head []byte, wanted bool) (_ bool, err error) {
 	if err != nil {
 		return false, damaged(name, nowhere, shrank(err))
 	}
-	if f.entry, err = book.Begin(path, content); err == ledger.ErrChanged {
+	if f.entry, err = book.Begin(path, content, head); err == ledger.ErrChanged {
 		err = located(name, nowhere, err)
 	}
 	return f.entry != nil, err

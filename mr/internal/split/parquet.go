@@ -80,12 +80,7 @@ func (r *rows) step(w *Worker) (_ bool, err error) {
 	if err := w.fields.clear(0); err != nil {
 		return false, err
 	}
-	_, r.err = r.group.Read(records, w.reader.readSplit)
-	if len(records.Text) > bufferSize { // a huge value has moved the text to the heap
-		if err := w.fields.buffer.charge(int64(cap(records.Text))); err != nil {
-			return false, located(r.name, nowhere, err)
-		}
-	}
+	_, r.err = r.group.Read(records, w.reader.readSplit, w.fields.buffer.grow)
 	text, ends, offsets := records.Text, records.Ends, records.Offsets
 	if n := int(min(r.behind(), int64(len(text)))); n > 0 {
 		if err := r.replay(text[:n]); err != nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -193,6 +194,21 @@ func TestDecodersTakeTurns(t *testing.T) {
 	j.Workers, j.SplitSize, j.limit = 8, 1, 20<<20
 	j.check(t, texts...)
 	j.limit, j.Options.SkipBad = 6<<20, true
+	j.refuses(t, "zstd", "--memory")
+}
+
+func TestNestedDecodersTakeTurns(t *testing.T) {
+	// A window of 8 MiB, and raw blocks that outlast the look at their start.
+	text := strings.Repeat("a b ", 16<<10)
+	frame := []byte("\x28\xb5\x2f\xfd\x00\x68\x00\x00\x08" + text + "\x01\x00\x08" + text)
+	dir := t.TempDir()
+	for i := range 4 {
+		write(t, dir, fmt.Sprint(i), gzipped(tarred(member{"1", frame}, member{"2", frame})))
+	}
+	j := reads(dir)
+	j.Workers, j.SplitSize, j.limit = 8, 100, 14<<20
+	j.check(t, slices.Repeat([]string{text + text}, 8)...)
+	j.limit = 9 << 20
 	j.refuses(t, "zstd", "--memory")
 }
 

@@ -194,6 +194,11 @@ func TestChangedFileIsAnError(t *testing.T) {
 }
 
 func TestReplacementOfADamagedDownload(t *testing.T) {
+	t.Run("in place", func(t *testing.T) { replaceDamagedDownloads(t, false) })
+	t.Run("elsewhere", func(t *testing.T) { replaceDamagedDownloads(t, true) })
+}
+
+func replaceDamagedDownloads(t *testing.T, moves bool) {
 	for i, f := range forms {
 		texts := f.texts(prose(seeded(i), 20_000), prose(seeded(-i), 20_000))
 		dir, s, data := t.TempDir(), newStore(), f.pack(texts...)
@@ -207,8 +212,16 @@ func TestReplacementOfADamagedDownload(t *testing.T) {
 			j.Options.SkipBad = false
 			wantError(t, s.addAll(t, j), "--skip-bad")
 		}
-		write(t, dir, "f", data)
+		if moves {
+			must(t, os.Remove(j.Sources[0].Path))
+			dir = t.TempDir()
+		}
+		j.Sources = input.Paths(write(t, dir, "f", data))
 		s.check(t, j, texts...)
+		s.check(t, j, texts...)
+		if path, ok := s.entries["u"]; ok && len(path) > 0 {
+			t.Errorf("%s: the store stays unfinished", f.name)
+		}
 	}
 }
 

@@ -74,16 +74,21 @@ type admission struct {
 
 // charge takes memory from the budget, or returns errHungry.
 func (t *task) charge(size int64, what string) error {
-	budget := t.file.reader.config.Budget
-	ok, err := budget.Admit(size, what)
-	switch {
-	case ok || err != nil:
+	budget, schedule := t.file.reader.config.Budget, &t.file.reader.schedule
+	if ok, err := budget.Admit(size, what); ok || err != nil {
 		return err
-	case t.decoders == 0 && !t.mustFit && !t.file.reader.schedule.isAlone(t):
-		// Only a task without a decoder may wait: another could be waiting for itself.
+	}
+	mayWait := !t.mustFit && !schedule.isAlone(t)
+	if mayWait && t.decoders == 0 {
 		return errHungry
 	}
-	return budget.Force(size, what)
+	// A task that has a decoder may be what fills the readers' share, so it waits
+	// only for room in the whole budget, and only if that could ever be enough.
+	err := budget.Force(size, what)
+	if err != nil && mayWait && size < budget.Pool().Limit() {
+		return errHungry
+	}
+	return err
 }
 
 // admit charges for a decoder.
