@@ -15,14 +15,18 @@ import (
 )
 
 func (inv *invocation) count(ctx context.Context) error {
-	return inv.deliver(ctx, func(w io.Writer) (_ output.Written, err error) {
+	return inv.deliver(ctx, func(w io.Writer) (written output.Written, err error) {
 		result, err := inv.Job.Run(ctx)
 		inv.stderr.SumUpSkips()
 		if err != nil {
-			return output.Written{}, err
+			return written, err
 		}
 		defer func() { err = cmp.Or(err, result.Close()) }()
-		return output.Write(ctx, w, result, inv.Output)
+		if written, err = output.Write(ctx, w, result, inv.Output); err != nil || result.Finished() {
+			return written, err
+		}
+		// An earlier run stopped inside a file that this one was not given.
+		return written, inv.unfinished(inv.Job.Store)
 	})
 }
 
@@ -48,7 +52,7 @@ func (inv *invocation) show(ctx context.Context) error {
 		if err != nil || result.Finished() {
 			return written, err
 		}
-		return written, inv.unfinished()
+		return written, inv.unfinished(inv.Args...)
 	})
 }
 
@@ -69,13 +73,16 @@ func (inv *invocation) lookUp(w io.Writer, result *mr.Result) (output.Written, e
 }
 
 // unfinished keeps a script from taking the counts so far for the total.
-func (inv *invocation) unfinished() error {
-	const fact = "a store is not finished, so these counts are not its total"
+func (inv *invocation) unfinished(stores ...string) error {
+	fact := fmt.Sprintf("%q: the store is not finished, so these counts are not its total", stores[0])
+	if len(stores) > 1 {
+		fact = "one of the stores is not finished, so these counts are not their total"
+	}
 	if inv.Partial {
-		inv.stderr.Say(fact)
+		inv.stderr.Say("%s", fact)
 		return nil
 	}
-	return errors.New(fact + "; run its count again to finish it, or accept them with --partial")
+	return errors.New(fact + "; run the count that was cut short again, or accept them with --partial")
 }
 
 func (inv *invocation) compare(ctx context.Context) error {

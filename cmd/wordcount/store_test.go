@@ -5,6 +5,7 @@ package main
 import (
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -52,6 +53,21 @@ func TestInterruptKeepsWhatWasCounted(t *testing.T) {
 		t.Errorf("read %d bytes, want only the stream's", read)
 	}
 	s.wordcount("show", "counts").prints("kept\t2\nnew\t1\n")
+}
+
+func TestPartOfAFileIsNotPassedOffAsATotal(t *testing.T) {
+	s := newSandbox(t)
+	s.write("other", "other")
+	p := s.wordcount("--store", "counts", "--checkpoint", "5ms", "-j", "1", "--split-size", "16", large().path).start()
+	s.waitFor("some checkpoints", func() bool {
+		seals, _ := filepath.Glob(s.path("counts/commit-*[5-9]"))
+		return len(seals) > 0
+	})
+	p.signal(syscall.SIGINT).fails(130, "interrupted")
+	s.wordcount("--store", "counts", "-o", "out", "other").fails(1, `"counts": .*not finished.*--partial`)
+	s.wantOnly("counts other")
+	s.wordcount("--store", "counts", "--partial", "--format", "none", "other").prints("")
+	s.wordcount("--store", "counts", large().path).prints(large().byKey + "other\t1\n")
 }
 
 func TestInterruptedAgainAndAgain(t *testing.T) {

@@ -131,8 +131,8 @@ func (o *Options) storeFlags() []Flag {
 		Name: "prefix", Arg: "TEXT", set: raw(&o.Output.Query.Prefix),
 		Help: "Print only keys that start with TEXT.",
 	}, {
-		Name: "partial", set: on(&o.Partial),
-		Help: "Accept a store whose count has not finished. Otherwise showing one ends in failure.",
+		Name: "partial", Commands: Count | Show, set: on(&o.Partial),
+		Help: "Accept a store whose count has not finished. Otherwise printing one ends in failure.",
 	}}
 }
 
@@ -154,7 +154,8 @@ func (o *Options) machineFlags() []Flag {
 			"of 1024, and at least `64M`. The default is half of what the machine or its container has.",
 	}, {
 		Name: "temp-dir", Short: "T", Arg: "DIR", set: text(&o.Job.TempDir),
-		Help: "Spill into a private directory under DIR. The default is `$TMPDIR`, or else a system directory on disk.",
+		Help: "Spill into a private directory under DIR. The default is `$TMPDIR`, or else a system directory on disk. " +
+			"Expect about 8 bytes for each distinct word, and more for longer keys.",
 	}, {
 		Name: "spill-codec", Arg: "NAME", Choices: []string{"s2", "zstd"}, set: text(&o.Job.SpillCodec),
 		Help: "Choose how spills are compressed. `s2` (default) is faster; `zstd` suits slow or small disks.",
