@@ -36,7 +36,7 @@ func (j *Job) Run(ctx context.Context, base mr.Job) (written output.Written, err
 	if _, err := os.Lstat(j.out); err == nil {
 		return written, j.errExists()
 	}
-	if base.Sources, err = listInputs(ctx, j.inputs); err != nil {
+	if err := listInputs(ctx, j.inputs, &base); err != nil {
 		return written, err
 	}
 	// These and the line ends are what Java's StringTokenizer splits at.

@@ -147,6 +147,18 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
+func TestTheListOfInputsIsCharged(t *testing.T) {
+	t.Chdir(t.TempDir())
+	writeFiles(t, map[string]string{"in/a": "", "in/b": ""})
+	job := mr.Job{Memory: mr.MinMemory + 2*int64(len("in/a")+sourceMemory)}
+	if err := listInputs(t.Context(), []string{"in"}, &job); err != nil || len(job.Sources) != 2 || job.Memory != mr.MinMemory {
+		t.Errorf("%d sources leave %d bytes: %v", len(job.Sources), job.Memory, err)
+	}
+	if err := listInputs(t.Context(), []string{"in"}, &job); err == nil || !strings.Contains(err.Error(), "--memory") {
+		t.Errorf("a list that does not fit gave %v", err)
+	}
+}
+
 func TestLinks(t *testing.T) {
 	t.Chdir(t.TempDir())
 	writeFiles(t, map[string]string{"in/a": "word"})

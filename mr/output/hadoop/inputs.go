@@ -14,27 +14,33 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"example.com/wordcount/mr"
 	"example.com/wordcount/mr/input"
 	"example.com/wordcount/mr/output/internal/fault"
 )
 
-func listInputs(ctx context.Context, patterns []string) ([]input.Source, error) {
-	var l listing
+// sourceMemory is about what a listed file takes beside its path, with the slack of a growing slice.
+const sourceMemory = 128
+
+// listInputs sets the job's sources, and takes their memory out of the job's.
+func listInputs(ctx context.Context, patterns []string, job *mr.Job) error {
+	l := listing{job: job}
+	job.Sources = nil
 	for _, pattern := range patterns {
 		paths, err := expand(pattern)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		for _, path := range paths {
 			if err := l.add(ctx, path); err != nil {
-				return nil, err
+				return err
 			}
 		}
 	}
-	if len(l.files) == 0 {
-		return []input.Source{input.Reader("no input", strings.NewReader(""))}, nil
+	if len(job.Sources) == 0 {
+		job.Sources = []input.Source{input.Reader("no input", strings.NewReader(""))}
 	}
-	return l.files, nil
+	return nil
 }
 
 // expand returns the visible paths that pattern matches. A path that exists is taken as it is.
@@ -64,8 +70,8 @@ func hidden(path string) bool {
 }
 
 type listing struct {
-	files []input.Source
-	open  []fs.FileInfo // the folders being listed, to know a loop of links
+	job  *mr.Job
+	open []fs.FileInfo // the folders being listed, to know a loop of links
 }
 
 func (l *listing) add(ctx context.Context, path string) error {
@@ -76,7 +82,18 @@ func (l *listing) add(ctx context.Context, path string) error {
 	case info.IsDir():
 		return l.addFolder(ctx, path, info)
 	case info.Mode().IsRegular() || len(l.open) == 0:
-		l.files = append(l.files, input.Path(path))
+		return l.addFile(path)
+	}
+	return nil
+}
+
+func (l *listing) addFile(path string) error {
+	l.job.Sources = append(l.job.Sources, input.Path(path))
+	if l.job.Memory == 0 {
+		return nil
+	}
+	if l.job.Memory -= int64(len(path) + sourceMemory); l.job.Memory < mr.MinMemory {
+		return fmt.Errorf("%q: the list of inputs outgrows the memory at file %d; raise --memory", path, len(l.job.Sources))
 	}
 	return nil
 }
@@ -99,11 +116,12 @@ func (l *listing) addFolder(ctx context.Context, dir string, info fs.FileInfo) e
 		switch path := filepath.Join(dir, entry.Name()); {
 		case hidden(path):
 		case entry.Type().IsRegular():
-			l.files = append(l.files, input.Path(path))
+			err = l.addFile(path)
 		default:
-			if err := l.add(ctx, path); err != nil {
-				return err
-			}
+			err = l.add(ctx, path)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil
