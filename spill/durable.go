@@ -38,6 +38,9 @@ func Open(dir string, c Config) (*Runs, error) {
 	return load(s, &Runs{config: c, readOnly: true}), nil
 }
 
+// OpenAtOnce is how many stores may be open for reading within so much memory, and at least two.
+func OpenAtOnce(memory int64) int { return store.OpenAtOnce(memory) }
+
 func load(s *store.Store, r *Runs) *Runs {
 	r.store = s
 	for _, committed := range s.State().Runs {

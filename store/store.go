@@ -57,6 +57,15 @@ func newStore(disk FS, dir string) *Store {
 // It leaves room for the tables that Pebble keeps open for later, and for the rest of the process.
 func Descriptors() int { return max(4, (descriptorLimit()-24)/3) }
 
+// OpenAtOnce is how many stores may be open for reading within so much memory, and at least two.
+func OpenAtOnce(memory int64) int {
+	const memoryOfStore, descriptorsOfStore = cacheSize + 256<<10, 8
+	return max(2, min(int(memory/memoryOfStore), Descriptors()/descriptorsOfStore))
+}
+
+// cacheSize is for indexes. Blocks of runs are read once.
+const cacheSize = 1 << 20
+
 func (s *Store) openPebble(readOnly bool) error {
 	cached := min(max(Descriptors()/2, 4), 2048)
 	s.stop = &failStop{FS: s.disk, noSync: s.temporary, maxReading: int64(Descriptors() + cached)}
@@ -68,7 +77,7 @@ func (s *Store) openPebble(readOnly bool) error {
 		ReadOnly:                    readOnly,
 		FormatMajorVersion:          pebble.FormatTableFormatV6,
 		FileCache:                   files,
-		CacheSize:                   1 << 20, // blocks of runs are read once; this is for indexes
+		CacheSize:                   cacheSize,
 		MemTableSize:                32 << 10,
 		MaxManifestFileSize:         64 << 10, // every reader replays it
 		DisableWAL:                  true,

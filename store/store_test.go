@@ -124,6 +124,12 @@ func TestOneWriterOrManyReaders(t *testing.T) {
 	refused(t, Create, dir, "or reading")
 }
 
+func TestOpenAtOnceFollowsMemory(t *testing.T) {
+	if none, some := OpenAtOnce(0), OpenAtOnce(5<<20); none != 2 || some != 4 {
+		t.Errorf("no memory allows %d stores, and 5 MiB %d", none, some)
+	}
+}
+
 func TestReadersWriteNothing(t *testing.T) {
 	readOnly := errorfs.Wrap(vfs.Default, errorfs.InjectorFunc(func(op errorfs.Op) error {
 		if op.Kind.ReadOrWrite() == errorfs.OpIsWrite {
