@@ -24,10 +24,7 @@ func (r *run) countIntoStore(ctx context.Context) error {
 	if err := checkSettings(r.job.Store, r.runs.Settings(), r.job.settings()); err != nil {
 		return err
 	}
-	files, streams, err := split.Partition(r.job.Sources)
-	if err != nil {
-		return err
-	}
+	files, streams := split.Partition(r.job.Sources)
 	spilled, err := r.addToStore(ctx, files, false, len(streams) == 0)
 	for i := 0; i < len(streams) && err == nil; i++ {
 		spilled, err = r.addToStore(ctx, streams[i:i+1], true, i == len(streams)-1)

@@ -2,6 +2,7 @@ package mr
 
 import (
 	"cmp"
+	"math"
 	"runtime"
 	"sync"
 
@@ -16,7 +17,7 @@ import (
 
 const (
 	// MinMemory is the smallest Job.Memory.
-	MinMemory = 32 << 20
+	MinMemory = 24 << 20
 
 	maxKey = 16 << 20
 	// fewWorkers have enough of the last cache between them for larger combiners.
@@ -28,14 +29,23 @@ const (
 	minSpare = 6 << 20
 )
 
-// MachineMemory is the memory of the machine, or the limit of the process's
-// control group if that is less.
+// MachineMemory is the memory of the machine, or less if the process's control
+// group or its ulimit allows less.
 func MachineMemory() int64 {
 	total := system.TotalMemory()
 	if limit, err := memlimit.FromCgroup(); err == nil && limit > 0 {
 		total = min(total, limit)
 	}
-	return int64(total)
+	return min(int64(total), 2*min(addressable(), math.MaxInt64/2))
+}
+
+// addressable is the largest budget that fits in the address space. The
+// dictionary, the heap and an oversize record each reserve up to the whole of it.
+func addressable() int64 {
+	if left, limited := memory.AddressSpace(); limited {
+		return max(left/4, MinMemory)
+	}
+	return math.MaxInt64
 }
 
 var defaultPool = sync.OnceValue(func() *memory.Pool { return memory.NewPool(max(MachineMemory()/2, MinMemory)) })
@@ -53,7 +63,7 @@ func (j Job) resources() resources {
 	if r.shared {
 		r.pool = defaultPool()
 	} else {
-		r.pool = memory.NewPool(j.Memory)
+		r.pool = memory.NewPool(min(j.Memory, addressable()))
 	}
 	r.maxKey = cmp.Or(j.MaxKey, int(min(maxKey, r.pool.Limit()/16)))
 	return r
@@ -85,10 +95,10 @@ func (r resources) planMap(j Job, mapperFootprint int64) mapPlan {
 	if workers <= fewWorkers && workers*memory.HugePage <= limit/64 {
 		p.tablePages = 2
 	}
-	p.mapped = !j.Input.NoMmap && workers*(footprint(true)-footprint(false)) <= limit/16
+	_, rationed := memory.AddressSpace()
+	p.mapped = !j.Input.NoMmap && !rationed && workers*(footprint(true)-footprint(false)) <= limit/16
 	p.spill = spill.Limits{Workers: p.workers, Memory: max(min(limit/24, workers*(4<<20)), 3<<20)}
-	// What the workers give back at the end must be enough to read the result.
-	p.standing = max(workers*footprint(p.mapped)+p.spill.Memory, minQuery+r.spare(p.workers))
+	p.standing = workers*footprint(p.mapped) + p.spill.Memory + split.Overhead(limit, j.Store != "")
 	return p
 }
 

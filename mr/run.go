@@ -76,7 +76,8 @@ func (r *run) countOnce(ctx context.Context) error {
 
 // fits reports whether the sealed dictionary holds the whole result, with room to read it.
 func (r *run) fits() bool {
-	return r.runs.Len() == 0 && keyCopies*int64(r.result.dictionary.Longest()) <= max(r.result.resources.pool.Free(), minQuery/3)
+	room := r.result.resources.pool.Free() + r.plan.standing
+	return r.runs.Len() == 0 && room >= minQuery+r.result.Spare()+keyCopies*int64(r.result.dictionary.Longest())
 }
 
 func newRun(ctx context.Context, j Job, res resources, dictionaryLimit int64) (_ *run, err error) {

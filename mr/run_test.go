@@ -208,7 +208,7 @@ func TestLongKeyTakesMemoryFromAFullDictionary(t *testing.T) {
 			text = append(append(text, bytes.Repeat([]byte{byte(letter)}, limit)...), ' ')
 		}
 		j := textJob(t, text)
-		j.Memory, j.MaxKey, j.Tokens.Lower = 36<<20, limit, true
+		j.Memory, j.MaxKey, j.Tokens.Lower = 29<<20, limit, true
 		checkEntries(t, collect(t, mustRun(t, j, 0), Query{}), inKeyOrder(countFields(bytes.ToLower(text))))
 	}
 }
@@ -217,7 +217,7 @@ func TestValidateRefusesMeaninglessJobs(t *testing.T) {
 	mapper := countWith(nil)
 	for want, j := range map[string]Job{
 		"negative":     {Threads: -1},
-		"at least 32":  {Memory: 1 << 20},
+		"at least 24":  {Memory: 1 << 20},
 		"at most 16":   {MaxKey: 1 << 30},
 		"its own keys": {NewMapper: mapper, Tokens: tokens.Options{Lower: true}},
 		"needs a Name": {NewMapper: mapper, Store: "s"},

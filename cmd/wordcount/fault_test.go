@@ -54,6 +54,16 @@ func TestFewDescriptors(t *testing.T) {
 	s.command("sh", "-c", `ulimit -n 32; exec wordcount -S 64M "$0"`, large().path).prints(large().byKey)
 }
 
+func TestRationedAddressSpace(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux enforces ulimit -v")
+	}
+	t.Parallel()
+	s := newSandbox(t)
+	s.command("sh", "-c", `ulimit -v 2500000; exec wordcount -j 2 -S 100G "$0"`, large().path).prints(large().byKey)
+	s.command("sh", "-c", "ulimit -v 2500000; exec wordcount -j 2 /dev/zero").fails(1, "max-length")
+}
+
 func TestRedirectedOutputIsNoInput(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("only Linux tells where standard output leads")

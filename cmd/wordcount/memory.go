@@ -4,7 +4,7 @@ package main
 // allocates and maps. The rest is the program itself and the garbage that the
 // Go collector has yet to find:
 //
-//	--memory = programMemory + garbage + Job.Memory
+//	--memory = programMemory + libraryMemory + garbage + Job.Memory
 //
 // Neither of the collector's own settings can bound the garbage. GOGC allows a
 // multiple of the live heap, which is huge beside a 2 GiB zstd window. A fixed
@@ -22,10 +22,9 @@ import (
 )
 
 const (
-	// programMemory covers the executable's pages and the runtime's stacks and tables.
-	programMemory = 21 << 20
-	// storeMemory is what writing a store adds to them.
-	storeMemory = 2 << 20
+	// programMemory covers the executable's pages, nearly all of which the system
+	// may map, and the runtime's stacks and tables.
+	programMemory = 26 << 20
 	// heapAtStart stands for what is in use until the first collection tells.
 	heapAtStart = 8 << 20
 	// Garbage may take a share of --memory. The share must exceed the 3% of the
@@ -47,10 +46,7 @@ func limitMemory(job *mr.Job, total int64) {
 		total = max(mr.MachineMemory()/2, flags.MinMemory)
 	}
 	garbage := max(minGarbage, total/garbageShare)
-	job.Memory = total - programMemory - garbage
-	if job.Store != "" {
-		job.Memory -= storeMemory
-	}
+	job.Memory = total - programMemory - libraryMemory - garbage
 	job.MaxKey = int(min(maxKey, total/keyShare))
 
 	debug.SetGCPercent(gcPercent)

@@ -43,7 +43,7 @@ type arena struct {
 // chunk is a run of records that one worker wrote.
 type chunk struct{ start, end, records int }
 
-// newArena settles for less than limit where address space is rationed.
+// newArena settles for less than limit where the system refuses to promise that much.
 func newArena(budget *memory.Budget, limit int) (*arena, error) {
 	region, err := memory.Reserve(wholePages(limit))
 	for err != nil && limit >= 32*memory.HugePage {
@@ -53,6 +53,7 @@ func newArena(budget *memory.Budget, limit int) (*arena, error) {
 	if err != nil {
 		return nil, err
 	}
+	region.PreferHugePages(memory.HugePage)
 	return &arena{budget: budget, region: region, bytes: region.Bytes[:limit], top: slack}, nil
 }
 
@@ -69,7 +70,7 @@ func (a *arena) take(n int) int {
 		if !a.budget.Stretch(more + more/overheadShare) {
 			return 0
 		}
-		if a.err = a.region.Commit(a.committed, need, a.committed > 0); a.err != nil {
+		if a.err = a.region.Commit(a.committed, need); a.err != nil {
 			return 0
 		}
 		a.committed = need
@@ -130,7 +131,7 @@ func (a *arena) refusal(keyLen int) error {
 
 // floor is the least memory in which an arena can take a key of that length.
 func floor(keyLen int) int64 {
-	n := int64(wholePages(keyLen) + 2*memory.HugePage)
+	n := int64(wholePages(max(keyLen, memory.HugePage) + 4*chunkLen))
 	return n + n/overheadShare
 }
 

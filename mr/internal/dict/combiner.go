@@ -136,7 +136,8 @@ func (c *Combiner) endTrial() (err error) {
 		return err
 	}
 	c.table = unsafe.Slice((*kernel.Slot)(unsafe.Pointer(&c.region.Bytes[0])), size/int(unsafe.Sizeof(kernel.Slot{})))
-	return c.region.Commit(0, size, true)
+	c.region.PreferHugePages(0)
+	return c.region.Commit(0, size)
 }
 
 func (c *Combiner) evictAll() error {

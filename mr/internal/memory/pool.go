@@ -78,8 +78,6 @@ type TooLargeError struct {
 }
 
 func (e *TooLargeError) Error() string {
-	return fmt.Sprintf("%s needs %d MiB, and the budget has room for %d MiB; raise --memory by %d MiB or more",
-		e.What, mebibytes(e.Need), max(e.Room, 0)>>20, mebibytes(e.Need-e.Room))
+	return fmt.Sprintf("%s needs %d MiB, and the budget has room for %d MiB; raise --memory",
+		e.What, (e.Need+1<<20-1)>>20, max(e.Room, 0)>>20)
 }
-
-func mebibytes(n int64) int64 { return (n + 1<<20 - 1) >> 20 }

@@ -23,14 +23,12 @@ func Reserve(size int) (*Region, error) {
 	return &Region{whole: whole, Bytes: whole[skip : skip+size : skip+size]}, nil
 }
 
-// Commit makes Bytes[from:to] usable. It is zero at first. Huge pages make
-// random access fast, but are dear for a job that touches little.
-func (r *Region) Commit(from, to int, huge bool) error {
-	if huge {
-		preferHugePages(r.Bytes[from:to])
-	}
-	return commit(r.Bytes[from:to])
-}
+// PreferHugePages applies to Bytes[from:]. They make random access fast, but
+// are dear for a job that touches little.
+func (r *Region) PreferHugePages(from int) { preferHugePages(r.Bytes[from:]) }
+
+// Commit makes Bytes[from:to] usable. It is zero at first.
+func (r *Region) Commit(from, to int) error { return commit(r.Bytes[from:to]) }
 
 // Decommit gives the first n bytes back to the operating system.
 func (r *Region) Decommit(n int) {

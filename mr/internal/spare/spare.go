@@ -17,7 +17,8 @@ import (
 	"example.com/wordcount/mr/internal/memory"
 )
 
-const idleShare = 32 // of the budget, as a divisor
+// IdleShare of the budget, as a divisor, may lie idle.
+const IdleShare = 32
 
 // idle counts the bytes given up since the last forced collection.
 var idle atomic.Int64
@@ -36,7 +37,7 @@ func Round(n int) int {
 // Reclaim collects what lies idle if that is too much. Call it before
 // allocating something that no pool holds.
 func Reclaim(b *memory.Budget) {
-	if n := idle.Load(); n > b.Pool().Limit()/idleShare && idle.CompareAndSwap(n, 0) {
+	if n := idle.Load(); n > b.Pool().Limit()/IdleShare && idle.CompareAndSwap(n, 0) {
 		debug.FreeOSMemory()
 	}
 }

@@ -46,7 +46,7 @@ func (b *buffer) grow(text []byte, n int) ([]byte, error) {
 		}
 		moved = text
 	}
-	if err := b.region.Commit(0, n+slack, false); err != nil {
+	if err := b.region.Commit(0, n+slack); err != nil {
 		return nil, err
 	}
 	copy(b.region.Bytes, moved)

@@ -6,6 +6,7 @@ import (
 	"example.com/wordcount/mr/internal/ledger"
 	"example.com/wordcount/mr/internal/memory"
 	"example.com/wordcount/mr/internal/pump"
+	"example.com/wordcount/mr/internal/spare"
 )
 
 // A Batch is a stretch of one file that can be mapped by itself.
@@ -136,3 +137,14 @@ func Footprint(o input.Options, splitSize int, mapped bool) int64 {
 	}
 	return int64(n)
 }
+
+// Overhead is what a Reader holds besides its workers' footprints and what it
+// charges: idle decoders and, with a store, ledger entries that await a checkpoint.
+func Overhead(budget int64, store bool) int64 {
+	if store {
+		return budget/spare.IdleShare + backlog(budget)
+	}
+	return budget / spare.IdleShare
+}
+
+func backlog(budget int64) int64 { return min(budget/backlogShare, maxBacklog) }

@@ -77,7 +77,7 @@ func Open(ctx context.Context, c Config) (*Reader, error) {
 	r.readSplit, r.mapSplit = splitSizes(c.SplitSize)
 	if c.Ledger != nil {
 		var err error
-		if r.book, err = ledger.New(c.Ledger, min(c.Budget.Pool().Limit()/backlogShare, maxBacklog)); err != nil {
+		if r.book, err = ledger.New(c.Ledger, backlog(c.Budget.Pool().Limit())); err != nil {
 			return nil, err
 		}
 	}

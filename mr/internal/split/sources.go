@@ -34,7 +34,7 @@ const (
 
 // Partition separates the sources that can be read again from those that cannot,
 // which a store takes one at a time.
-func Partition(sources []input.Source) (files, streams []input.Source, err error) {
+func Partition(sources []input.Source) (files, streams []input.Source) {
 	for _, s := range sources {
 		isStream := s.Reader != nil
 		if !isStream {
@@ -50,7 +50,7 @@ func Partition(sources []input.Source) (files, streams []input.Source, err error
 			files = append(files, s)
 		}
 	}
-	return files, streams, nil
+	return files, streams
 }
 
 // namedItems checks the job's sources, and adds up their size if that is quick.

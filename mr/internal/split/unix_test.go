@@ -50,8 +50,8 @@ func TestNamedPipe(t *testing.T) {
 	reads(path, path).check(t, text)
 	writer.Wait()
 
-	files, streams, err := Partition(input.Paths(dir, path, "missing"))
-	if must(t, err); len(files) != 2 || len(streams) != 1 || streams[0].Path != path {
+	files, streams := Partition(input.Paths(dir, path, "missing"))
+	if len(files) != 2 || len(streams) != 1 || streams[0].Path != path {
 		t.Errorf("got files %v and streams %v", files, streams)
 	}
 }
