@@ -1,9 +1,11 @@
 package mr
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"example.com/wordcount/mr/internal/dict"
@@ -17,17 +19,18 @@ var errUnfinished = errors.New("the store is not finished")
 // if the stores were made with a reducer. If the job has a Store, which must be
 // new, the sum of finished stores is also saved there. The caller must close the result.
 func (j Job) Open(ctx context.Context, stores ...string) (*Result, error) {
-	r, err := j.open(stores)
+	r, settings, err := j.open(ctx, stores)
 	if err != nil || j.Store == "" {
 		return r, err
 	}
-	return r.orClose(j.saveSum(ctx, r))
+	settings[settingSum] = strconv.Itoa(len(stores))
+	return r.orClose(j.saveSum(ctx, r, settings))
 }
 
 // Join visits, in order, every key of two finished stores, with its value in
 // each, or zero. The key is valid during the call.
 func (j Job) Join(ctx context.Context, a, b string, visit func(key []byte, a, b int64) error) (err error) {
-	r, err := j.open([]string{a, b})
+	r, _, err := j.open(ctx, []string{a, b})
 	if err != nil {
 		return err
 	}
@@ -42,38 +45,80 @@ func (j Job) Join(ctx context.Context, a, b string, visit func(key []byte, a, b 
 	})
 }
 
-func (j Job) open(stores []string) (*Result, error) {
+// open also returns the settings that the stores share.
+func (j Job) open(ctx context.Context, stores []string) (_ *Result, shared map[string]string, err error) {
 	if len(stores) == 0 {
-		return nil, errors.New("no store to open")
+		return nil, nil, errors.New("no store to open")
 	}
 	if err := j.Validate(); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	res := j.resources()
 	r, err := newResult(j, res, res.affordable(dict.Footprint(1)))
 	if err != nil {
+		return nil, nil, err
+	}
+	defer func() { _, err = r.orClose(err) }()
+	r.budget.SetStanding(r.Spare())
+	// An open store holds memory and descriptors, so very many are summed a group at a time.
+	atOnce := spill.OpenAtOnce(res.pool.Limit() / 4)
+	if len(stores) > atOnce {
+		r.addRuns(r.newScratch())
+	}
+	for group := range slices.Chunk(stores, atOnce) {
+		for _, store := range group {
+			settings, err := j.addStore(r, store)
+			if err != nil {
+				return nil, nil, err
+			}
+			if shared == nil {
+				shared = settings
+			}
+			if is, first := difference(settings, shared); is != "" {
+				return nil, nil, fmt.Errorf("%q: the store was counted %s, and %q %s", store, is, stores[0], first)
+			}
+		}
+		if len(stores) > atOnce {
+			if err := r.sumIntoFirst(ctx); err != nil {
+				return nil, nil, err
+			}
+		}
+	}
+	return r, shared, nil
+}
+
+// addStore adds a store to a result, and returns the settings of its keys.
+func (j Job) addStore(r *Result, store string) (map[string]string, error) {
+	runs, err := spill.Open(store, j.spillConfig())
+	if err != nil {
 		return nil, err
 	}
-	r.budget.SetStanding(r.Spare())
-	for _, store := range stores {
-		runs, err := spill.Open(store, j.spillConfig())
-		if err != nil {
-			return r.orClose(err)
-		}
-		r.addRuns(runs)
-		r.finished = r.finished && runs.Finished()
-		settings := runs.Settings()
-		if settings == nil {
-			return r.orClose(fmt.Errorf("%q: %w, and holds no counts yet", store, errUnfinished))
-		}
-		if is, first := difference(keySettings(settings), keySettings(r.runs[0].Settings())); is != "" {
-			return r.orClose(fmt.Errorf("%q: the store was counted %s, and %q %s", store, is, stores[0], first))
-		}
-		if err := j.checkReducer(store, settings); err != nil {
-			return r.orClose(err)
-		}
+	r.addRuns(runs)
+	r.finished = r.finished && runs.Finished()
+	settings := runs.Settings()
+	if settings == nil {
+		return nil, fmt.Errorf("%q: %w, and holds no counts yet", store, errUnfinished)
 	}
-	return r, nil
+	return keySettings(settings), j.checkReducer(store, settings)
+}
+
+// sumIntoFirst writes the sum of the other sets of runs to the first, and closes them.
+func (r *Result) sumIntoFirst(ctx context.Context) error {
+	defer r.monitor.during(PhaseMerge)()
+	err := r.work(func(scratch *spill.Runs, limits spill.Limits) error {
+		limits.Memory /= 3 // the open stores have their share too
+		pairs, err := spill.Merge(ctx, r.runs[1:], nil, scratch, limits)
+		if err != nil {
+			return err
+		}
+		return r.runs[0].Write(ctx, pairs, limits)
+	})
+	for _, runs := range r.runs[1:] {
+		err = cmp.Or(err, runs.Close())
+		r.monitor.retire(runs)
+	}
+	r.runs = slices.Delete(r.runs, 1, len(r.runs))
+	return err
 }
 
 // checkReducer makes sure that a store's runs are merged as they were combined.
@@ -89,7 +134,7 @@ func (j Job) checkReducer(store string, saved map[string]string) error {
 	return nil
 }
 
-func (j Job) saveSum(ctx context.Context, r *Result) (err error) {
+func (j Job) saveSum(ctx context.Context, r *Result, settings map[string]string) (err error) {
 	if !r.finished {
 		return fmt.Errorf("%q: cannot save the sum, because a store is not finished; run its count again first", j.Store)
 	}
@@ -101,8 +146,6 @@ func (j Job) saveSum(ctx context.Context, r *Result) (err error) {
 	if sum.Settings() != nil {
 		return fmt.Errorf("%q: the store already holds counts; save the sum in a new one", j.Store)
 	}
-	settings := keySettings(r.runs[0].Settings())
-	settings[settingSum] = strconv.Itoa(len(r.runs))
 	return r.query(ctx, Query{}, true, func(pairs spill.Parts, limits spill.Limits) error {
 		return sum.Commit(ctx, pairs, spill.Checkpoint{Settings: settings, Finished: true}, limits)
 	})
