@@ -70,7 +70,7 @@ func (r *run) work(c *crew, w *worker, reader *split.Reader) {
 	batches := reader.NewWorker(account)
 	defer batches.Close()
 	debug.SetPanicOnFault(true) // a mapped file can shrink
-	c.guard(batches.Source, func() error { return r.mapBatches(c.ctx, w, batches, account) })
+	c.guard(batches.Explain, func() error { return r.mapBatches(c.ctx, w, batches, account) })
 	c.drain(w)
 }
 
@@ -108,23 +108,23 @@ func (c *crew) drain(w *worker) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.combiner != nil && c.ctx.Err() == nil {
-		c.guard(func() string { return "combining" }, w.combiner.Drain)
+		c.guard(func(err error) error { return err }, w.combiner.Drain)
 	}
 }
 
 // guard runs a step that may call the user's code or touch a mapped file, and
 // fails the crew unless the step returns nil.
-func (c *crew) guard(place func() string, step func() error) {
+func (c *crew) guard(explain func(error) error, step func() error) {
 	err := errors.New("a mapper or reducer ended its goroutine")
 	defer func() {
 		switch cause := recover().(type) {
 		case nil:
 		case interface{ Addr() uintptr }:
-			err = fmt.Errorf("%q: the file shrank, or its disk failed, while it was being read", place())
+			err = explain(errors.New("a mapped page could not be read from its disk, or a mapper wrote to it"))
 		case error:
-			err = fmt.Errorf("%q: panic: %w", place(), cause)
+			err = explain(fmt.Errorf("panic: %w", cause))
 		default:
-			err = fmt.Errorf("%q: panic: %v", place(), cause)
+			err = explain(fmt.Errorf("panic: %v", cause))
 		}
 		if err != nil {
 			c.fail(err)

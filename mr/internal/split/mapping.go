@@ -106,10 +106,14 @@ func (m *mapping) drop(from, to int64) {
 // close ends the mapping. A file that has lost only the end of a page gives
 // zeros instead of a fault, so its size is checked too.
 func (m *mapping) close(f *os.File) error {
-	size := int64(len(m.data))
 	err := memory.Unmap(m.data)
-	if info, statErr := f.Stat(); statErr == nil && info.Size() < size {
+	if m.shrank(f) {
 		return errShrank
 	}
 	return err
+}
+
+func (m *mapping) shrank(f *os.File) bool {
+	info, err := f.Stat()
+	return err == nil && info.Size() < int64(len(m.data))
 }

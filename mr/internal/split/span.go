@@ -94,7 +94,7 @@ func (s *span) sum(offset int64) (uint64, error) {
 
 func (s *span) step(w *Worker) (bool, error) {
 	r, from := w.reader, s.offset
-	w.source = s.name
+	w.source, w.file = s.name, s.file
 	defer func() {
 		s.file.count(s.offset - from)
 		r.meter.bytes.Add(s.offset - from)

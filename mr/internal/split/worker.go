@@ -16,6 +16,7 @@ type Worker struct {
 	reader *Reader
 	batch  Batch
 	source string
+	file   *file // of the last span that it took from
 	buffer buffer
 	fields *fieldReader // nil without a Field
 
@@ -45,8 +46,14 @@ func (r *Reader) NewWorker(account *memory.Account) *Worker {
 	return w
 }
 
-// Source names the file that the worker is reading or has a batch of.
-func (w *Worker) Source() string { return w.source }
+// Explain names the file that the worker was at when it panicked. Touching a
+// mapped file that has shrunk is such a panic, and is reported as what it is.
+func (w *Worker) Explain(cause error) error {
+	if f := w.file; f != nil && f.mapping != nil && f.mapping.shrank(f.handle) {
+		return located(f.item.Path, nowhere, errShrank)
+	}
+	return located(w.source, nowhere, cause)
+}
 
 // Next finishes the previous batch and returns another, or io.EOF when all are
 // handed out. An error, or the end of ctx, stops every worker of the Reader.

@@ -26,7 +26,7 @@ func exitStatuses() []entry {
 func environment() []entry {
 	return []entry{
 		{"TMPDIR", "Where to spill without `--temp-dir`."},
-		{"WORDCOUNT_KERNEL", "Forces the `go`, `avx2` or `avx512` kernel in place of the fastest that the CPU runs."},
+		{"WORDCOUNT_KERNEL", "Forces the `go`, `avx2`, `avx512` or `neon` kernel in place of the fastest that the CPU runs."},
 		{"WORDCOUNT_CPUPROFILE", "A file to write a CPU profile to, for `go tool pprof`."},
 	}
 }
