@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"runtime/metrics"
 	"strconv"
 	"sync"
 	"testing"
@@ -150,13 +151,22 @@ func timed(b *testing.B, size int64, check func([]byte) error, work func(out *by
 	finish(false)
 	b.SetBytes(size)
 	b.ReportAllocs()
+	waited := lockWait()
 	for b.Loop() {
 		work(&out)
 		b.StopTimer()
 		finish(true)
 		b.StartTimer()
 	}
+	b.ReportMetric(1000*(lockWait()-waited)/float64(b.N), "lock-wait-ms")
 	return b.Elapsed() / time.Duration(b.N)
+}
+
+// lockWait is the seconds that all goroutines have spent blocked on locks.
+func lockWait() float64 {
+	sample := []metrics.Sample{{Name: "/sync/mutex/wait/total:seconds"}}
+	metrics.Read(sample)
+	return sample[0].Value.Float64()
 }
 
 // inParallel does tasks 0 to n-1 on every core, as a job would.
