@@ -4,13 +4,18 @@ import (
 	"bytes"
 	"context"
 	"sort"
+	"unsafe"
 
 	"example.com/wordcount/mr/internal/kernel"
 	"example.com/wordcount/spill"
 )
 
-// pairsLen is the most pairs that a reader yields at once.
-const pairsLen = 2048
+const (
+	// pairsLen is the most pairs that a reader yields at once.
+	pairsLen = 2048
+	// overread is about how far past a key the wide moves of its readers go.
+	overread = 24
+)
 
 // Len implements [spill.Parts], with a part for each bucket.
 func (b *buckets) Len() int { return len(b.sorted) }
@@ -51,8 +56,8 @@ type bucketReader struct {
 func (r *bucketReader) fetch(bucket int) {
 	r.offsets = r.offsets[:0]
 	r.refs.pieces(r.starts[bucket], r.starts[bucket+1], func(piece []uint64) { r.offsets = append(r.offsets, piece...) })
-	// A record's first line tells where its last one is.
-	var ends [stepLen]uint64
+	// A record's first line tells which of the next two will be read.
+	var ends [stepLen][2]uint64
 	records, rest := r.records, r.offsets
 	kernel.Prefetch(records.base, rest[:min(stepLen, len(rest))])
 	for len(rest) > 0 {
@@ -60,9 +65,10 @@ func (r *bucketReader) fetch(bucket int) {
 		rest = rest[len(step):]
 		kernel.Prefetch(records.base, rest[:min(stepLen, len(rest))])
 		for i, at := range step {
-			ends[i%stepLen] = at + headerLen + uint64(min(*records.keyLen(at)+7, 64))
+			size := headerLen + uint64(*records.keyLen(at)) + overread
+			ends[i%stepLen] = [2]uint64{at + min(size, 64), at + min(size, 128)}
 		}
-		kernel.Prefetch(records.base, ends[:len(step)])
+		kernel.Prefetch(records.base, unsafe.Slice(&ends[0][0], 2*len(step)))
 	}
 }
 
