@@ -71,10 +71,11 @@ func (p *partition) segment(tag uint64) *segment {
 	return p.segments[i]
 }
 
-// reserve reports whether there is room for n more keys, at most maxLoad.
-func (p *partition) reserve(n int, l layout, a *arena, scratch *segment) bool {
+// reserve grows the partition once if it cannot hold that many keys, and reports
+// whether there was room.
+func (p *partition) reserve(keys int, l layout, a *arena, scratch *segment) bool {
 	old := p.segments
-	if p.keys+n <= len(old)*maxLoad {
+	if keys <= len(old)*maxLoad {
 		return true
 	}
 	depth := uint8(bits.Len(uint(len(old))))

@@ -8,6 +8,10 @@ import (
 	"example.com/wordcount/spill"
 )
 
+// patience is how many steps a worker circles among busy partitions before it
+// sleeps. They take about as long as another worker's visit.
+const patience = 4096
+
 // item is a key and a value on their way into the dictionary. A key of up to
 // kernel.MaxInline bytes can be read as a whole kernel.Key.
 type item struct {
@@ -82,18 +86,22 @@ func (w *inserter) insertPending(keys []byte) (generation int, blocked *item, er
 		w.generation, w.chunkLimit = d.generation, 0
 	}
 	defer w.publish()
-	n := len(d.partitions)
-	for step := range 3 * n {
-		i := (w.next + step) % n
+	left := 0
+	for _, items := range w.pending {
+		left += min(len(items), 1)
+	}
+	for step := 0; left > 0; step++ {
+		i := (w.next + step) & (len(d.partitions) - 1)
 		if len(w.pending[i]) == 0 {
 			continue
 		}
 		p := &d.partitions[i]
-		if step >= 2*n {
+		if step >= patience {
 			p.mu.Lock()
 		} else if !p.mu.TryLock() {
 			continue
 		}
+		left--
 		if w.pending[i], err = w.insertAndUnlock(p, w.pending[i], keys); err != nil {
 			return 0, nil, err
 		}
@@ -116,9 +124,14 @@ func (w *inserter) publish() {
 // insertAndUnlock returns the items for which there was no room.
 func (w *inserter) insertAndUnlock(p *partition, items []item, keys []byte) ([]item, error) {
 	defer p.mu.Unlock()
+	d := w.dict
+	// Growing by the mean, a little early, makes all partitions grow at one time,
+	// so that the workers share that work instead of waiting for each in turn.
+	mean := int(d.Len()) >> d.layout.partitionBits
+	p.reserve(mean+mean/32, d.layout, d.arena, &w.group.scratch)
 	for len(items) > 0 {
 		n := min(len(items), groupLen)
-		if !p.reserve(n, w.dict.layout, w.dict.arena, &w.group.scratch) {
+		if !p.reserve(p.keys+n, d.layout, d.arena, &w.group.scratch) {
 			return items, nil
 		}
 		blocked, err := w.insertGroup(p, items[:n], keys)
