@@ -68,6 +68,8 @@ var cases = []struct {
 	{name: "a number", field: "t", lines: `{"t":-1.5e+3}`, fault: `field "t" is a number, not a string`},
 	{name: "an array on the way", field: "m.t", lines: `{"m":[{"t":"no"}]}`, fault: `field "m" is an array, not an object`},
 	{name: "no object", field: "t", lines: `["t"]`, fault: "the record is an array"},
+	{name: "an indented array", field: "t", lines: "[ \r\n{\"t\":\"a\"}", want: []string{"a"}, fault: "spans several lines"},
+	{name: "an indented object", field: "t", lines: "{", fault: "spans several lines"},
 	{name: "a broken record", field: "t", lines: "{\"t\":\"a\"}\n{\"t\":\"b\n{\"t\":\"c\"}", want: []string{"a", "c"}, fault: "7 bytes into the record: expected text or a closing quote, found the end of the line"},
 	{name: "a fault after the field", field: "t", lines: `{"t":"no","n":01}`, fault: `expected "," or "}", found "1"`},
 	{name: "two on a line", field: "t", lines: `{"t":"no"}{"t":"no"}`, fault: "expected the end of the line"},

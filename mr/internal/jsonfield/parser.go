@@ -233,6 +233,8 @@ func (p *parser) syntaxError(start int) error {
 	if b := p.peek(p.faultAt); b != '\n' && b != '\r' {
 		_, size := utf8.DecodeRune(p.src[p.faultAt:])
 		found = fmt.Sprintf("%q", p.src[p.faultAt:][:size])
+	} else if line := string(bytes.TrimSpace(p.src[start:min(p.faultAt, len(p.src))])); line == "[" || line == "{" {
+		return errors.New("the JSON spans several lines, but --field reads JSON Lines, one object a line")
 	}
 	return fmt.Errorf("invalid JSON %d bytes into the record: expected %s, found %s", p.faultAt-start, p.fault, found)
 }
