@@ -25,7 +25,11 @@ func (r *run) countIntoStore(ctx context.Context) error {
 		return err
 	}
 	files, streams := split.Partition(r.job.Sources)
-	spilled, err := r.addToStore(ctx, files, false, len(streams) == 0)
+	var spilled bool
+	var err error
+	if len(files) > 0 || r.job.Input.FilesFrom != "" || len(streams) == 0 {
+		spilled, err = r.addToStore(ctx, files, false, len(streams) == 0)
+	}
 	for i := 0; i < len(streams) && err == nil; i++ {
 		spilled, err = r.addToStore(ctx, streams[i:i+1], true, i == len(streams)-1)
 	}
@@ -72,9 +76,6 @@ func (r *run) addToStore(ctx context.Context, sources []input.Source, stream, la
 		if err := errors.Join(dictionary.Empty(nil), r.runs.Rollback()); err != nil {
 			return false, err
 		}
-	}
-	if !last && !stream && len(sources) == 0 && options.FilesFrom == "" {
-		return true, nil
 	}
 	if last && r.fits() {
 		return false, r.commit(ctx, dictionary.Sorted(nil), reader, true)

@@ -20,7 +20,7 @@ const (
 	slack = 64
 
 	// overheadShare of the arena's size is charged for what grows with it on
-	// the heap: directories, the list of chunks, and the sort's tables.
+	// the heap: the lists of segments and chunks, and the sort's tables.
 	overheadShare = 32
 )
 
@@ -34,7 +34,7 @@ type arena struct {
 	mu        sync.Mutex
 	top       int
 	committed int
-	longest   int   // chunk
+	longest   int   // of the chunks, and so a bound on the keys
 	err       error // why the system refused memory
 	chunks    []chunk
 	segments  []*segment
