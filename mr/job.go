@@ -54,6 +54,10 @@ type Job struct {
 
 	// OnSkip is told, one call at a time, what Input.SkipBad passes over.
 	OnSkip func(error)
+	// OnGarbage, if set, is called when the job has left much garbage on the Go heap.
+	// A program that must keep its resident size close to Memory sets it to
+	// [runtime/debug.FreeOSMemory]. The job itself never forces a collection.
+	OnGarbage func()
 	// Monitor, if set, follows the job's progress.
 	Monitor *Monitor
 }

@@ -59,7 +59,7 @@ func (j Job) open(ctx context.Context, stores []string) (_ *Result, shared map[s
 		return nil, nil, err
 	}
 	defer func() { _, err = r.orClose(err) }()
-	r.budget.SetStanding(r.Spare())
+	r.budget.Plan(r.Spare())
 	// An open store holds memory and descriptors, so very many are summed a group at a time.
 	atOnce := spill.OpenAtOnce(res.pool.Limit() / 4)
 	if len(stores) > atOnce {

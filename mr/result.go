@@ -46,6 +46,7 @@ func newResult(j Job, res resources, workers int) (*Result, error) {
 		monitor: j.Monitor, finished: true,
 		newScratch: func() *spill.Runs { return spill.Temp(j.TempDir, j.spillConfig()) },
 	}
+	r.budget.OnGarbage = j.OnGarbage
 	if r.monitor == nil {
 		r.monitor = new(Monitor)
 	}
@@ -76,8 +77,8 @@ func (r *Result) endMapPhase(spilled bool) (err error) {
 	// The workers' buffers are garbage. Collecting them takes time, which a
 	// budget that is mostly free can save by leaving them charged.
 	if pool := r.resources.pool; pool.Free() < max(pool.Limit()/4*3, 256<<20) {
-		r.budget.Settle()
-		r.budget.SetStanding(r.Spare())
+		r.budget.Trim()
+		r.budget.Plan(r.Spare())
 	}
 	r.monitor.enter("")
 	return err

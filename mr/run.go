@@ -95,7 +95,7 @@ func newRun(ctx context.Context, j Job, res resources, dictionaryLimit int64) (_
 	}
 	defer func() { _, err = r.result.orClose(err) }()
 	r.result.monitor.enter(PhaseCount)
-	r.result.budget.SetStanding(r.plan.standing)
+	r.result.budget.Plan(r.plan.standing)
 
 	if j.Store == "" {
 		r.runs = spill.Temp(j.TempDir, j.spillConfig())
@@ -128,7 +128,8 @@ func (r *run) split(ctx context.Context, sources []input.Source, options input.O
 		config.Ledger = r.runs
 		config.Options.Exclude = append([]string{r.job.Store}, options.Exclude...)
 	}
-	r.keys.Configure(&config)
+	c := r.keys.Cutting(r.result.budget)
+	config.Cutter, config.Carries, config.MaxUncut, config.WholeFiles, config.PinLines = c.Cutter, c.Carries, c.MaxUncut, c.WholeFiles, c.PinLines
 	reader, err := split.Open(ctx, config)
 	if err == nil {
 		r.result.monitor.follow(reader, r.result.dictionary)

@@ -66,7 +66,7 @@ func (r *run) mapAndCombine(ctx context.Context, reader *split.Reader, supervise
 }
 
 func (r *run) work(c *crew, w *worker, reader *split.Reader) {
-	account := r.result.budget.NewAccount()
+	account := r.result.budget.NewAccount(c.ctx)
 	batches := reader.NewWorker(account)
 	defer batches.Close()
 	debug.SetPanicOnFault(true) // a mapped file can shrink

@@ -16,7 +16,7 @@ import (
 func (inv *invocation) prepareJob(ctx context.Context) error {
 	job := &inv.Job
 	job.Monitor = new(mr.Monitor)
-	job.OnSkip = inv.stderr.Skipped
+	job.OnSkip = func(err error) { inv.stderr.Skipped(flags.Reword(err.Error())) }
 	limitMemory(job, inv.Memory)
 	if inv.Command == flags.Count {
 		if err := inv.catchSlip(); err != nil {

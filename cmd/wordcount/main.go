@@ -26,7 +26,7 @@ func main() {
 	stderr := console.New(interrupt.Writer(ctx, os.Stderr), func() int { return terminalWidth(os.Stderr) })
 	status, err := verdict(ctx, run(ctx, os.Args[1:], stderr))
 	if err != nil {
-		stderr.Say("%v", err)
+		stderr.Say("%s", flags.Reword(err.Error()))
 	}
 	os.Exit(status)
 }

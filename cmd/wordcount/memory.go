@@ -48,6 +48,7 @@ func limitMemory(job *mr.Job, total int64) {
 	garbage := max(minGarbage, total/garbageShare)
 	job.Memory = total - programMemory - libraryMemory - garbage
 	job.MaxKey = int(min(maxKey, total/keyShare))
+	job.OnGarbage = debug.FreeOSMemory
 
 	debug.SetGCPercent(gcPercent)
 	debug.SetMemoryLimit(heapAtStart + garbage)

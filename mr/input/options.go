@@ -23,8 +23,13 @@ type Options struct {
 	// Exclude lists files and directories that are left out of directories.
 	Exclude []string
 
-	// Field is the JSON Lines key ("a.b" is nested) or Parquet column that holds the text.
+	// Field makes the input records, and names the field that holds the text.
+	// "a.b" is nested, and lists on the way are entered.
 	Field string
+	// Fields names further fields.
+	Fields []string
+	// By counts each value of that field apart, or each file if it is [ByFile].
+	By string
 	// Counts reads lines of a key, a TAB and an integer, and adds them up.
 	Counts bool
 	// Encoding names the input's character encoding, such as "gbk" or "latin1".
@@ -37,6 +42,17 @@ type Options struct {
 	Shard, Shards int
 	// NoMmap reads files instead of mapping them.
 	NoMmap bool
+}
+
+// ByFile is the By that makes a group of each file or member.
+const ByFile = "@file"
+
+// AllFields returns Field, if it is set, and Fields.
+func (o Options) AllFields() []string {
+	if o.Field == "" {
+		return o.Fields
+	}
+	return append([]string{o.Field}, o.Fields...)
 }
 
 // Validate reports options that are malformed or contradict each other.

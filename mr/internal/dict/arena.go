@@ -45,10 +45,10 @@ type chunk struct{ start, end, records int }
 
 // newArena settles for less than limit where the system refuses to promise that much.
 func newArena(budget *memory.Budget, limit int) (*arena, error) {
-	region, err := memory.Reserve(wholePages(limit))
+	region, err := memory.NewRegion(wholePages(limit))
 	for err != nil && limit >= 32*memory.HugePage {
 		limit /= 4
-		region, err = memory.Reserve(wholePages(limit))
+		region, err = memory.NewRegion(wholePages(limit))
 	}
 	if err != nil {
 		return nil, err
@@ -67,7 +67,7 @@ func (a *arena) take(n int) int {
 	}
 	if need := wholePages(end + slack); need > a.committed {
 		more := int64(need - a.committed)
-		if !a.budget.Stretch(more + more/overheadShare) {
+		if !a.budget.GrowDictionary(more + more/overheadShare) {
 			return 0
 		}
 		if a.err = a.region.Commit(a.committed, need); a.err != nil {
@@ -118,7 +118,7 @@ func (a *arena) reset() { a.top, a.chunks, a.segments = slack, a.chunks[:0], a.s
 func (a *arena) release() {
 	a.region.Decommit(a.committed)
 	a.committed = 0
-	a.budget.Yield()
+	a.budget.ReleaseDictionary()
 }
 
 // refusal says why a key does not fit even in an empty arena.

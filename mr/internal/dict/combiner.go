@@ -132,7 +132,7 @@ func (c *Combiner) endTrial() (err error) {
 		return err
 	}
 	size := c.dict.config.TablePages * memory.HugePage
-	if c.region, err = memory.Reserve(size); err != nil {
+	if c.region, err = memory.NewRegion(size); err != nil {
 		return err
 	}
 	c.table = unsafe.Slice((*kernel.Slot)(unsafe.Pointer(&c.region.Bytes[0])), size/int(unsafe.Sizeof(kernel.Slot{})))

@@ -77,7 +77,7 @@ func New(c Config) (*Dictionary, error) {
 		layout:     newLayout(partitionBits, len(arena.bytes)),
 		partitions: make([]partition, 1<<partitionBits),
 	}
-	c.Budget.SetElastic(floor(c.MaxKey), d.shrink)
+	c.Budget.OnPressure(floor(c.MaxKey), d.shrink)
 	return d, nil
 }
 
@@ -141,7 +141,7 @@ func (d *Dictionary) Seal() error {
 	d.gate.Lock()
 	defer d.gate.Unlock()
 	d.sealed = true
-	d.config.Budget.SetElastic(0, nil)
+	d.config.Budget.OnPressure(0, nil)
 	return d.err
 }
 
@@ -166,6 +166,6 @@ func (d *Dictionary) sortedBuckets() *buckets {
 // Close gives the memory back. No key that was read may be used afterwards.
 func (d *Dictionary) Close() error {
 	_ = d.Seal()
-	d.config.Budget.Yield()
+	d.config.Budget.ReleaseDictionary()
 	return d.arena.region.Free()
 }

@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"testing"
@@ -8,24 +9,34 @@ import (
 
 const mib = 1 << 20
 
-func TestFixedChargesShrinkTheDictionary(t *testing.T) {
+func mustReserve(t *testing.T, from Reserver, n int64) *Lease {
+	t.Helper()
+	lease, err := from.Reserve(n, "something")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return lease
+}
+
+func TestLeasesShrinkTheDictionary(t *testing.T) {
 	b := NewBudget(96*mib, 2)
-	shrinks := 0
-	b.SetElastic(8*mib, func() { shrinks++; b.Yield() })
-	b.SetStanding(16 * mib)
-	if !b.Stretch(80*mib) || b.Stretch(1) {
+	spills, collections := 0, 0
+	b.OnGarbage = func() { collections++ }
+	b.OnPressure(8*mib, func() { spills++; b.ReleaseDictionary() })
+	b.Plan(16 * mib)
+	if !b.GrowDictionary(80*mib) || b.GrowDictionary(1) {
 		t.Fatal("the dictionary did not get exactly what was free")
 	}
-	if ok, err := b.Admit(30*mib, "a decoder"); !ok || err != nil || shrinks != 1 || b.Stretch(51*mib) {
-		t.Fatalf("Admit gave %v, %v after %d shrinks", ok, err, shrinks)
+	lease := mustReserve(t, b, 30*mib)
+	if spills != 1 || b.GrowDictionary(51*mib) || !b.Busy(30*mib) {
+		t.Fatalf("%d spills, and busy is %v", spills, b.Busy(30*mib))
 	}
-	if ok, err := b.Admit(30*mib, "another"); ok || err != nil {
-		t.Errorf("readers did not take turns: %v, %v", ok, err)
-	}
-	b.Leave(30 * mib)
-	_, err := b.Admit(73*mib, "a window")
-	if tooLarge, ok := errors.AsType[*TooLargeError](err); !ok || tooLarge.Room != 72*mib {
+	err := lease.Resize(73 * mib)
+	if tooLarge, ok := errors.AsType[*TooLargeError](err); !ok || tooLarge.Need != 73*mib || tooLarge.Room != 72*mib {
 		t.Errorf("got %v", err)
+	}
+	if lease.Release(); b.Busy(72*mib) || collections != 1 {
+		t.Errorf("%d collections, and busy is %v", collections, b.Busy(72*mib))
 	}
 	if b.Close(); b.Pool().Free() != 96*mib {
 		t.Errorf("%d bytes are free", b.Pool().Free())
@@ -34,17 +45,32 @@ func TestFixedChargesShrinkTheDictionary(t *testing.T) {
 
 func TestLargeAccountsTakeTurns(t *testing.T) {
 	b := NewBudget(64*mib, 2)
-	first, second := b.NewAccount(), b.NewAccount()
-	if err := errors.Join(first.Grow(t.Context(), 40*mib, "a record"), second.Grow(t.Context(), mib, "a small one")); err != nil {
-		t.Fatal(err)
-	}
 	impatient, cancel := context.WithCancel(t.Context())
 	cancel()
-	if err := second.Grow(impatient, 40*mib, "a record"); !errors.Is(err, context.Canceled) {
+	first := mustReserve(t, b.NewAccount(t.Context()), 40*mib)
+	if err := mustReserve(t, b.NewAccount(impatient), mib).Resize(40 * mib); !errors.Is(err, context.Canceled) {
 		t.Fatalf("the second account did not wait: %v", err)
 	}
-	go first.Shrink(40 * mib)
-	if err := second.Grow(t.Context(), 40*mib, "a record"); err != nil {
-		t.Error(err)
+	go first.Release()
+	mustReserve(t, b.NewAccount(t.Context()), 40*mib)
+}
+
+func TestBufferKeepsItsTextAsItGrows(t *testing.T) {
+	b := NewBudget(16*mib, 1)
+	buffer := NewBuffer(b, 16*mib)
+	var text, want []byte
+	var err error
+	for size := 1; err == nil; size *= 3 {
+		if text, err = buffer.Grow(text, len(want)+size); err == nil {
+			more := bytes.Repeat([]byte{byte(size)}, size)
+			if text, want = append(text, more...), append(want, more...); !bytes.Equal(text, want) {
+				t.Fatalf("the text changed at %d bytes", len(want))
+			}
+		}
 	}
+	if _, ok := errors.AsType[*TooLargeError](err); !ok || len(want) < 4*mib {
+		t.Errorf("after %d bytes got %v", len(want), err)
+	}
+	buffer.Release()
+	mustReserve(t, b, 16*mib)
 }

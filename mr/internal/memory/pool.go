@@ -1,9 +1,9 @@
 // Package memory keeps a job within its budget, and gets memory from the
 // operating system where the Go heap will not do.
 //
-// A budget has two kinds of tenant. Buffers and decoders need what they need,
-// and their charge is fixed. The dictionary is elastic: it grows into whatever
-// they leave, and is made to spill and shrink when they want more.
+// Buffers and decoders need what they need: each reserves a [Lease], and releases
+// it. The dictionary is elastic: it grows into whatever they leave, and is made to
+// spill when they want more.
 package memory
 
 import (
@@ -78,6 +78,6 @@ type TooLargeError struct {
 }
 
 func (e *TooLargeError) Error() string {
-	return fmt.Sprintf("%s needs %d MiB, and the budget has room for %d MiB; raise --memory",
+	return fmt.Sprintf("%s needs %d MiB, and the budget has room for %d MiB; raise Job.Memory",
 		e.What, (e.Need+1<<20-1)>>20, max(e.Room, 0)>>20)
 }

@@ -13,8 +13,8 @@ type Region struct {
 	Bytes []byte
 }
 
-// Reserve returns a region of size bytes, a multiple of [HugePage].
-func Reserve(size int) (*Region, error) {
+// NewRegion returns a region of size bytes, a multiple of [HugePage].
+func NewRegion(size int) (*Region, error) {
 	whole, err := reserve(size + HugePage)
 	if err != nil {
 		return nil, err

@@ -9,7 +9,6 @@ package spare
 
 import (
 	"math/bits"
-	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"weak"
@@ -38,7 +37,7 @@ func Round(n int) int {
 // allocating something that no pool holds.
 func Reclaim(b *memory.Budget) {
 	if n := idle.Load(); n > b.Pool().Limit()/IdleShare && idle.CompareAndSwap(n, 0) {
-		debug.FreeOSMemory()
+		b.ReportGarbage()
 	}
 }
 

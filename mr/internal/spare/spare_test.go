@@ -19,6 +19,7 @@ func TestRound(t *testing.T) {
 func TestIdleMemoryIsReusedOrCollected(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(-1))
 	budget := memory.NewBudget(32<<20, 1)
+	budget.OnGarbage = debug.FreeOSMemory
 	first := NewBuffer(2<<20, budget)
 	first.Release()
 	if NewBuffer(2<<20-100, budget) != first {

@@ -41,7 +41,7 @@ func (b *buffer) grow(text []byte, n int) ([]byte, error) {
 	if b.region == nil {
 		size := int(min(b.reader.config.Budget.Pool().Limit(), maxBatch))/memory.HugePage*memory.HugePage + memory.HugePage
 		var err error
-		if b.region, err = memory.Reserve(size); err != nil {
+		if b.region, err = memory.NewRegion(size); err != nil {
 			return nil, err
 		}
 		moved = text

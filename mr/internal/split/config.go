@@ -6,55 +6,18 @@ import (
 	"example.com/wordcount/mr/internal/ledger"
 	"example.com/wordcount/mr/internal/memory"
 	"example.com/wordcount/mr/internal/pump"
+	"example.com/wordcount/mr/internal/record"
 	"example.com/wordcount/mr/internal/spare"
 )
 
-// A Batch is a stretch of one file that can be mapped by itself.
-type Batch struct {
-	// Text is valid until the worker's next call of Next. It is read-only, and under 2 GiB.
-	Text []byte
-	// Ends is nil for plain text. With a Field, record i is
-	// Text[Ends[i-1]+1:Ends[i]], and Text[Ends[i]] is '\n'.
-	Ends []uint32
-	// Offsets says where each record starts in its source; for Parquet, its row number.
-	Offsets []int64
-	// Source is the file's name, with the member for archives.
-	Source string
-	// Offset is the place of Text[0] in the decoded source.
-	Offset int64
-	// Carry is the Cutter's Carry of the preceding batch of this file; empty at its start.
-	Carry []byte
-	// First marks the first batch of a file or member.
-	First bool
-	// Last marks the end of a file or member. With WholeFiles each one that has a
-	// batch has a Last batch, which may be empty; so has, with PinLines, one that
-	// ends inside a line that was cut. Otherwise it may have none.
-	Last bool
-}
+// Batch is what a Reader hands out.
+type Batch = record.Batch
 
-// EndsLine reports whether the text ends with a line end.
-func (b *Batch) EndsLine() bool { return endsLine(b.Text) }
+// Cutter says where text is cut.
+type Cutter = record.Cutter
 
-// ResumeOverlap is how many bytes successive calls of a Cutter's Resume share:
-// several characters, even if normalization composes them.
-const ResumeOverlap = 128
-
-// A Cutter knows where plain text may be divided. It is stateless, and safe for
-// concurrent use. Just after LF is always a valid cut.
-type Cutter interface {
-	// Cut returns the largest n > 0 such that text[:n] and the rest, which goes
-	// on past text, can be mapped apart, or 0 if there is none. text may start
-	// anywhere, even inside a character. It never cuts between CR and LF.
-	Cut(text []byte) int
-	// Carry returns what the next batch must know, given this batch's Carry and Text.
-	Carry(prev, text []byte) ([]byte, error)
-	// Overlong judges a head that has no cut and is longer than MaxUncut: nil
-	// drops everything up to the next Resume, and an error is reported.
-	Overlong(head []byte) error
-	// Resume returns the first index in text where dropping stops, or -1.
-	// Successive calls, and the first with the head, overlap by ResumeOverlap bytes.
-	Resume(text []byte) (int, error)
-}
+// ResumeOverlap is record.ResumeOverlap.
+const ResumeOverlap = record.ResumeOverlap
 
 // A Ledger holds the committed entries of a store, which name the input it has counted.
 type Ledger = ledger.Committed

@@ -164,7 +164,7 @@ func TestLongParquetValueIsChargedBeforeItIsCopied(t *testing.T) {
 	j.Options.Field, j.Carries = "text", false
 	j.check(t, text)
 	j.Options.SkipBad, j.limit = true, 8<<20
-	j.refuses(t, "row 2", "held whole", "--memory")
+	j.refuses(t, "row 2", "held whole", "Job.Memory")
 }
 
 func TestFileThatShrinks(t *testing.T) {

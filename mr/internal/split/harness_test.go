@@ -120,7 +120,7 @@ func (j job) start(ctx context.Context, t testing.TB) (*session, error) {
 	var group sync.WaitGroup
 	for range j.Workers {
 		group.Go(func() {
-			w := s.NewWorker(j.Budget.NewAccount())
+			w := s.NewWorker(j.Budget.NewAccount(context.Background()))
 			defer w.Close()
 			for {
 				b, err := w.Next(ctx)

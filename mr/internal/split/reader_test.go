@@ -83,7 +83,7 @@ func TestStretchesWithoutACut(t *testing.T) {
 			held.MaxUncut, held.limit = 0, 8<<20
 			held.check(t, text)
 			refused.MaxUncut, refused.limit, refused.Options.SkipBad = 0, 4<<20, true
-			refused.refuses(t, "byte 4", "needs 6 MiB", "--memory")
+			refused.refuses(t, "byte 4", "needs 6 MiB", "Job.Memory")
 		})
 	}
 }
@@ -95,7 +95,7 @@ func (endless) Read(p []byte) (int, error) { return len(p), nil }
 func TestRecordWithoutAnEndNeedsMoreThanWasSeen(t *testing.T) {
 	j := reads()
 	j.Sources, j.Options.Field, j.limit = []input.Source{input.Reader("pipe", endless{})}, "text", 4<<20
-	j.refuses(t, "byte 0", "needs more than 1024 MiB", "--memory")
+	j.refuses(t, "byte 0", "needs more than 1024 MiB", "Job.Memory")
 }
 
 func TestLongLinesGoToOneWorker(t *testing.T) {
@@ -116,7 +116,7 @@ func TestLongLinesGoToOneWorker(t *testing.T) {
 			must(t, err)
 			var group sync.WaitGroup
 			for range 3 {
-				group.Go(func() { followLines(t, r.NewWorker(budget.NewAccount()), text) })
+				group.Go(func() { followLines(t, r.NewWorker(budget.NewAccount(context.Background())), text) })
 			}
 			group.Wait()
 			if got := r.Progress().Bytes; got != int64(len(text)) {
@@ -136,7 +136,7 @@ func followLines(t *testing.T, w *Worker, text string) {
 		if inside && b.Offset != next || !inside && b.Offset > 0 && text[b.Offset-1] != '\n' {
 			t.Errorf("got a batch at %d after one that ended at %d", b.Offset, next)
 		}
-		inside, next = !b.Last && !b.EndsLine(), b.Offset+int64(len(b.Text))
+		inside, next = !b.Last && !endsLine(b.Text), b.Offset+int64(len(b.Text))
 	}
 	if err != io.EOF || inside {
 		t.Errorf("ended with %v at %d", err, next)
@@ -158,7 +158,7 @@ func TestWholeFilesGoToOneWorker(t *testing.T) {
 	var group sync.WaitGroup
 	for range 3 {
 		group.Go(func() {
-			w := r.NewWorker(budget.NewAccount())
+			w := r.NewWorker(budget.NewAccount(context.Background()))
 			defer w.Close()
 			open, next := "", int64(0)
 			b, err := w.Next(t.Context())
@@ -194,7 +194,7 @@ func TestDecodersTakeTurns(t *testing.T) {
 	j.Workers, j.SplitSize, j.limit = 8, 1, 20<<20
 	j.check(t, texts...)
 	j.limit, j.Options.SkipBad = 6<<20, true
-	j.refuses(t, "zstd", "--memory")
+	j.refuses(t, "zstd", "Job.Memory")
 }
 
 func TestNestedDecodersTakeTurns(t *testing.T) {
@@ -209,7 +209,7 @@ func TestNestedDecodersTakeTurns(t *testing.T) {
 	j.Workers, j.SplitSize, j.limit = 8, 100, 14<<20
 	j.check(t, slices.Repeat([]string{text + text}, 8)...)
 	j.limit = 9 << 20
-	j.refuses(t, "zstd", "--memory")
+	j.refuses(t, "zstd", "Job.Memory")
 }
 
 func TestZipIndexesTakeTurns(t *testing.T) {
@@ -226,7 +226,7 @@ func TestZipIndexesTakeTurns(t *testing.T) {
 	j.Workers, j.limit, j.Options.Members = 6, 2<<20, []string{"*07"} // room for one index
 	j.check(t, "a", "a", "a", "a", "a", "a")
 	j.limit = 1 << 20
-	j.refuses(t, "index", "--memory")
+	j.refuses(t, "index", "Job.Memory")
 }
 
 func TestReadersThatMisbehave(t *testing.T) {

@@ -205,6 +205,9 @@ func (w *Worker) complete() (ready bool, err error) {
 			return true, err
 		}
 	}
+	for i := range w.batch.Ends {
+		w.batch.Rows = append(w.batch.Rows, uint32(i))
+	}
 	config := &w.reader.config
 	return len(w.batch.Text) > 0 || config.WholeFiles || config.PinLines, nil
 }

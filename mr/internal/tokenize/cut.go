@@ -5,7 +5,7 @@ import (
 	"iter"
 	"unicode/utf8"
 
-	"example.com/wordcount/mr/internal/split"
+	"example.com/wordcount/mr/internal/record"
 )
 
 const (
@@ -76,7 +76,7 @@ func (c cutter) at(text []byte, i int) bool {
 // last returns the last cut, or 0 if there is none.
 func (c cutter) last(text []byte) int {
 	if c.within == nil {
-		return split.CutLines(text)
+		return record.CutLines(text)
 	}
 	i := len(text)
 	for i > 0 && !c.at(text, i) {

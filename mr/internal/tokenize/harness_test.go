@@ -14,7 +14,7 @@ import (
 	"example.com/wordcount/mr/internal/kernel"
 	"example.com/wordcount/mr/internal/kernel/guard"
 	"example.com/wordcount/mr/internal/memory"
-	"example.com/wordcount/mr/internal/split"
+	"example.com/wordcount/mr/internal/record"
 	"example.com/wordcount/mr/internal/tokenize/reference"
 	"example.com/wordcount/mr/tokens"
 )
@@ -41,7 +41,8 @@ func (t tally) Add(text []byte, spans []kernel.Span, values []int64) error {
 type rig struct {
 	tb      testing.TB
 	plan    *Plan
-	split   split.Config
+	split   record.Cutting
+	budget  *memory.Budget
 	mappers [2]*Mapper
 	counts  tally
 	skipped []error
@@ -58,10 +59,10 @@ func newRigWithin(tb testing.TB, c Config, limit int64) *rig {
 	if r.plan, err = NewPlan(c); err != nil {
 		tb.Fatal(err)
 	}
-	r.split.Budget = memory.NewBudget(limit, len(r.mappers))
-	r.plan.Configure(&r.split)
+	r.budget = memory.NewBudget(limit, len(r.mappers))
+	r.split = r.plan.Cutting(r.budget)
 	for i := range r.mappers {
-		r.mappers[i] = r.plan.NewMapper(r.counts, r.split.Budget.NewAccount())
+		r.mappers[i] = r.plan.NewMapper(r.counts, r.budget.NewAccount(context.Background()))
 	}
 	return r
 }
@@ -85,7 +86,7 @@ func (r *rig) mapFile(file []byte, size int) error {
 		if err != nil {
 			return err
 		}
-		b := split.Batch{
+		b := record.Batch{
 			Text: file[at : at+n], Source: "file", Offset: int64(at), Carry: carry,
 			First: turn == 0, Last: at+n+dropped == len(file),
 		}
@@ -112,8 +113,8 @@ func (r *rig) nextCut(rest []byte, size int) (n, dropped int, err error) {
 				return 0, 0, err
 			}
 			const step = 101
-			for from := size - split.ResumeOverlap; from < len(rest); from += step {
-				if n, err := r.plan.Resume(rest[from:min(from+step+split.ResumeOverlap, len(rest))]); n >= 0 || err != nil {
+			for from := size - record.ResumeOverlap; from < len(rest); from += step {
+				if n, err := r.plan.Resume(rest[from:min(from+step+record.ResumeOverlap, len(rest))]); n >= 0 || err != nil {
 					return 0, from + n, err
 				}
 			}
@@ -124,10 +125,11 @@ func (r *rig) nextCut(rest []byte, size int) (n, dropped int, err error) {
 }
 
 // fieldBatch lays records out as the values of a field.
-func fieldBatch(records ...string) *split.Batch {
-	b := &split.Batch{Source: "file", First: true}
+func fieldBatch(records ...string) *record.Batch {
+	b := &record.Batch{Source: "file", First: true}
 	for i, record := range records {
 		b.Text = append(append(b.Text, record...), '\n')
+		b.Rows = append(b.Rows, uint32(i))
 		b.Ends, b.Offsets = append(b.Ends, uint32(len(b.Text)-1)), append(b.Offsets, int64(100*i))
 	}
 	return b

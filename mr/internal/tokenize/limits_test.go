@@ -11,7 +11,7 @@ import (
 	"example.com/wordcount/mr/input"
 	"example.com/wordcount/mr/internal/kernel"
 	"example.com/wordcount/mr/internal/memory"
-	"example.com/wordcount/mr/internal/split"
+	"example.com/wordcount/mr/internal/record"
 	"example.com/wordcount/mr/tokens"
 )
 
@@ -185,7 +185,7 @@ func TestCarryIsChargedForLongTokens(t *testing.T) {
 func TestMapStopsWhenCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(context.Background())
 	cancel()
-	if err := newRig(t, Config{}).mappers[0].Map(ctx, &split.Batch{Text: []byte("a")}); !errors.Is(err, context.Canceled) {
+	if err := newRig(t, Config{}).mappers[0].Map(ctx, &record.Batch{Text: []byte("a")}); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -204,7 +204,7 @@ func allocatedBy(work func()) int64 {
 }
 
 func TestEnormousLineStaysWithinFootprint(t *testing.T) {
-	b := &split.Batch{Text: []byte(strings.Repeat("Some 词频，words, Мир’s cafe\u0301 ΟΔΟΣ ", 1<<15))}
+	b := &record.Batch{Text: []byte(strings.Repeat("Some 词频，words, Мир’s cafe\u0301 ΟΔΟΣ ", 1<<15))}
 	for _, o := range []tokens.Options{
 		{}, {Kind: tokens.Letters}, {Kind: tokens.Chars}, {Kind: tokens.Words}, {Lower: true}, {Column: 2}, {Normalize: tokens.NFC},
 		{NgramMin: 1, NgramMax: 5}, {DocFreq: true}, {Regexp: `\w+`}, {Stopwords: []string{"a"}, MinLength: 2},
@@ -218,7 +218,7 @@ func TestEnormousLineStaysWithinFootprint(t *testing.T) {
 			}
 		}
 		// A budget this small refuses any charge.
-		account := memory.NewBudget(1, 1).NewAccount()
+		account := memory.NewBudget(1, 1).NewAccount(context.Background())
 		m = r.plan.NewMapper(discard{}, account)
 		mapBatch() // fills the plan's tables
 		if got := allocatedBy(func() { m = r.plan.NewMapper(discard{}, account); mapBatch() }); got > r.plan.Footprint() {

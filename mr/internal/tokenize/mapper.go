@@ -7,7 +7,7 @@ import (
 
 	"example.com/wordcount/mr/internal/kernel"
 	"example.com/wordcount/mr/internal/memory"
-	"example.com/wordcount/mr/internal/split"
+	"example.com/wordcount/mr/internal/record"
 	"example.com/wordcount/mr/tokens"
 )
 
@@ -26,7 +26,7 @@ type Mapper struct {
 	ngrams     *ngramJoiner
 	seen       *keySet
 
-	batch *split.Batch
+	batch *record.Batch
 	at    int           // where the current piece starts in the batch
 	piece []byte        // what the tokenizer is scanning, and slack where there is some
 	tiny  [wordLen]byte // holds a piece that is shorter than the text of a chunk may be
@@ -91,13 +91,13 @@ func (p *Plan) NewMapper(sink Sink, account *memory.Account) *Mapper {
 }
 
 // Map gives the keys of b to the sink. Errors in the text name their place.
-func (m *Mapper) Map(ctx context.Context, b *split.Batch) error {
+func (m *Mapper) Map(ctx context.Context, b *record.Batch) error {
 	defer m.endBatch()
 	if b.First || !m.inRecord {
 		m.record++
 	}
 	err := m.mapBatch(ctx, b)
-	m.inRecord = err == nil && !b.Last && (m.plan.wholeFiles() || m.plan.dividesLines() && !b.EndsLine())
+	m.inRecord = err == nil && !b.Last && (m.plan.wholeFiles() || m.plan.dividesLines() && !record.EndsLine(b.Text))
 	if m.seen != nil && !m.inRecord {
 		m.seen.reset()
 	}
@@ -123,14 +123,14 @@ func (m *Mapper) endBatch() {
 func (m *Mapper) rehearse(prev, text []byte) (carry []byte, settled bool, err error) {
 	m.record++
 	first := m.record
-	if err := m.mapBatch(context.Background(), &split.Batch{Text: text, Carry: prev}); err != nil {
+	if err := m.mapBatch(context.Background(), &record.Batch{Text: text, Carry: prev}); err != nil {
 		return nil, false, err
 	}
 	carry, n := m.ngrams.save()
 	return carry, n == m.plan.most-1 || m.record != first, nil
 }
 
-func (m *Mapper) mapBatch(ctx context.Context, b *split.Batch) error {
+func (m *Mapper) mapBatch(ctx context.Context, b *record.Batch) error {
 	m.lender.ctx, m.batch, m.at = ctx, b, 0
 	if m.ngrams != nil {
 		if err := m.ngrams.load(b.Carry); err != nil {

@@ -9,7 +9,7 @@ import (
 	"github.com/clipperhouse/uax29/v2/words"
 	"golang.org/x/text/unicode/norm"
 
-	"example.com/wordcount/mr/internal/split"
+	"example.com/wordcount/mr/internal/record"
 	"example.com/wordcount/mr/tokens"
 )
 
@@ -28,7 +28,7 @@ var errAttached = errors.New("--max-length cannot tell where a token that is lon
 // key it may hold a separator.
 func (p *Plan) maxStretch() int { return max(p.config.MaxKey, pieceLen) + cutContext }
 
-// Overlong implements split.Cutter. Its verdict does not depend on how much of
+// Overlong implements record.Cutter. Its verdict does not depend on how much of
 // the stretch the caller happened to read.
 func (p *Plan) Overlong(stretch []byte) error {
 	o := p.config.Tokens
@@ -45,9 +45,9 @@ func (p *Plan) Overlong(stretch []byte) error {
 		return p.tooLong(head)
 	}
 	if o.Kind == tokens.Words { // leastLength has seen that the head is one word
-		stretch = stretch[len(head)-split.ResumeOverlap:]
+		stretch = stretch[len(head)-record.ResumeOverlap:]
 	}
-	for ; len(stretch) > pieceLen; stretch = stretch[pieceLen-split.ResumeOverlap:] {
+	for ; len(stretch) > pieceLen; stretch = stretch[pieceLen-record.ResumeOverlap:] {
 		if err := p.checkDropped(stretch[:pieceLen]); err != nil {
 			return err
 		}
@@ -78,7 +78,7 @@ func (p *Plan) leastLength(head []byte) int {
 	return countRunes(head)
 }
 
-// Resume implements split.Cutter. A line end is left to end the record, unless
+// Resume implements record.Cutter. A line end is left to end the record, unless
 // it belongs to the token.
 func (p *Plan) Resume(text []byte) (int, error) {
 	n := p.batchCut.next(text, 0)

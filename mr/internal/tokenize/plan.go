@@ -23,7 +23,7 @@ import (
 	"example.com/wordcount/mr/input"
 	"example.com/wordcount/mr/internal/kernel"
 	"example.com/wordcount/mr/internal/memory"
-	"example.com/wordcount/mr/internal/split"
+	"example.com/wordcount/mr/internal/record"
 	"example.com/wordcount/mr/tokens"
 )
 
@@ -51,7 +51,7 @@ type Config struct {
 }
 
 // A Plan is what the workers of a job share. It is safe for concurrent use, and
-// is the job's [split.Cutter].
+// is the job's [record.Cutter].
 type Plan struct {
 	config      Config
 	least, most int // tokens in a key
@@ -159,16 +159,15 @@ func (p *Plan) carries() bool {
 		(p.config.Tokens.Record == tokens.File || p.batchCut.within != nil)
 }
 
-// Configure tells the splitter how the input may be divided. It takes the
-// Budget from c, so it must not be called while batches are being cut.
-func (p *Plan) Configure(c *split.Config) {
-	p.budget = c.Budget
-	c.Cutter, c.Carries, c.WholeFiles, c.MaxUncut = p, p.carries(), p.wholeFiles(), 0
-	c.PinLines = p.dividesLines()
+// Cutting says how plain text may be divided. Its Carry reserves memory from budget.
+func (p *Plan) Cutting(budget *memory.Budget) record.Cutting {
+	p.budget = budget
+	c := record.Cutting{Cutter: p, Carries: p.carries(), WholeFiles: p.wholeFiles(), PinLines: p.dividesLines()}
 	lineIsToken := p.config.Tokens.Kind == tokens.Lines && p.config.Tokens.Column == 0 && !p.config.WholeLines
 	if !p.needsWholeLines() || lineIsToken {
 		c.MaxUncut = p.maxStretch() + cutContext
 	}
+	return c
 }
 
 // Footprint is the most that a worker holds without charging for it.

@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 
 	"example.com/wordcount/mr/internal/kernel"
-	"example.com/wordcount/mr/internal/split"
+	"example.com/wordcount/mr/internal/record"
 )
 
 // This file walks the lines and records of a batch, setting bad ones aside
@@ -53,7 +53,7 @@ func (m *Mapper) mapAroundBadLines(from, to int) error {
 		if err := m.rejectBytes(bad); err != nil {
 			return err
 		}
-		if err := m.mapText(from, from+split.CutLines(text[from:bad+1])); err != nil {
+		if err := m.mapText(from, from+record.CutLines(text[from:bad+1])); err != nil {
 			return err
 		}
 		if from = (cutter{}).next(text, bad); from < 0 {
@@ -90,7 +90,7 @@ var lineTokenizers = sync.Pool{New: func() any {
 
 // EachRecord gives visit each line of b, or each record of a field, with the
 // place where it starts in its source.
-func EachRecord(b *split.Batch, visit func(record []byte, offset int64) error) error {
+func EachRecord(b *record.Batch, visit func(record []byte, offset int64) error) error {
 	if b.Ends != nil {
 		from := uint32(0)
 		for i, end := range b.Ends {

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"example.com/wordcount/mr/input"
-	"example.com/wordcount/mr/internal/split"
+	"example.com/wordcount/mr/internal/record"
 	"example.com/wordcount/mr/internal/tokenize/reference"
 	"example.com/wordcount/mr/tokens"
 )
@@ -56,7 +56,7 @@ func FuzzParseCount(f *testing.F) {
 	})
 }
 
-func recordsOf(t *testing.T, b *split.Batch) (records []string) {
+func recordsOf(t *testing.T, b *record.Batch) (records []string) {
 	err := EachRecord(b, func(record []byte, offset int64) error {
 		if cap(record) != len(record) {
 			t.Errorf("appending to %q would overwrite the batch", record)
@@ -71,7 +71,7 @@ func recordsOf(t *testing.T, b *split.Batch) (records []string) {
 }
 
 func TestEachRecord(t *testing.T) {
-	lines := &split.Batch{Text: []byte("\na b\r\n\rc"), Offset: 10}
+	lines := &record.Batch{Text: []byte("\na b\r\n\rc"), Offset: 10}
 	if got, want := recordsOf(t, lines), []string{"10:", "11:a b", "16:", "17:c"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
@@ -80,11 +80,11 @@ func TestEachRecord(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	many := strings.Repeat("line\r\n\n", 3*windowLen)
-	if got, want := len(recordsOf(t, &split.Batch{Text: []byte(many)})), len(reference.Lines(many)); got != want {
+	if got, want := len(recordsOf(t, &record.Batch{Text: []byte(many)})), len(reference.Lines(many)); got != want {
 		t.Errorf("got %d lines, want %d", got, want)
 	}
 	stop := errors.New("stop")
-	for _, b := range []*split.Batch{lines, values} {
+	for _, b := range []*record.Batch{lines, values} {
 		if err := EachRecord(b, func([]byte, int64) error { return stop }); err != stop {
 			t.Errorf("got %v, want the visitor's error", err)
 		}

@@ -4,25 +4,25 @@ import (
 	"errors"
 
 	"example.com/wordcount/mr/internal/memory"
-	"example.com/wordcount/mr/internal/split"
+	"example.com/wordcount/mr/internal/record"
 	"example.com/wordcount/mr/tokens"
 )
 
 // This file says where batches may meet, and what passes from one to the next.
 
-// Cut implements split.Cutter.
+// Cut implements record.Cutter.
 func (p *Plan) Cut(text []byte) int {
 	if p.most > 1 && p.config.Tokens.Record != tokens.File {
 		// Nothing is carried past a line end, so one that is near is worth more.
 		near := max(len(text)-pieceLen, 0)
-		if n := split.CutLines(text[near:]); n > 0 {
+		if n := record.CutLines(text[near:]); n > 0 {
 			return near + n
 		}
 	}
 	return p.batchCut.last(text)
 }
 
-// Carry implements split.Cutter. It maps ever longer tails of text, with the
+// Carry implements record.Cutter. It maps ever longer tails of text, with the
 // stages of any Mapper, until one settles which tokens the next n-gram starts with.
 func (p *Plan) Carry(prev, text []byte) ([]byte, error) {
 	if p.config.Tokens.Record != tokens.File && len(text) > 0 && isLineEnd(text[len(text)-1]) {

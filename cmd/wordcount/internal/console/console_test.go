@@ -39,10 +39,10 @@ func TestMessagesStayText(t *testing.T) {
 func TestSkipsDoNotFlood(t *testing.T) {
 	c, out := newConsole(0)
 	for i := range 1000 {
-		c.Skipped(fmt.Errorf("%q: byte %d: bad", "a: b", i))
+		c.Skipped(fmt.Sprintf("%q: byte %d: bad", "a: b", i))
 	}
 	for i := range 1000 {
-		c.Skipped(fmt.Errorf("file%d: unreadable", i))
+		c.Skipped(fmt.Sprintf("file%d: unreadable", i))
 	}
 	c.SumUpSkips()
 	said := out.String()

@@ -18,12 +18,12 @@ type skips struct {
 }
 
 // Skipped reports input that --skip-bad passed over.
-func (c *Console) Skipped(err error) {
+func (c *Console) Skipped(message string) {
 	c.mu.Lock()
-	show := c.skips.admit(err)
+	show := c.skips.admit(message)
 	c.mu.Unlock()
 	if show {
-		c.Say("skipped: %v", err)
+		c.Say("skipped: %s", message)
 	}
 }
 
@@ -37,11 +37,11 @@ func (c *Console) SumUpSkips() {
 	}
 }
 
-func (s *skips) admit(err error) bool {
+func (s *skips) admit(message string) bool {
 	if s.total++; s.shown == noticesInAll {
 		return false
 	}
-	file := fileOf(err.Error())
+	file := fileOf(message)
 	if s.byFile[file] == noticesPerFile {
 		return false
 	}

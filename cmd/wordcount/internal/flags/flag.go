@@ -38,6 +38,7 @@ type Options struct {
 // A Flag is one entry of the table.
 type Flag struct {
 	Name, Short string
+	Option      string // what the library's errors call it
 	Arg         string // names the value in help; empty for a switch
 	Help        string // the first sentence stands alone; `code` is in backquotes
 	Choices     []string
