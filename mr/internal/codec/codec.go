@@ -14,6 +14,8 @@ package codec
 import (
 	"bytes"
 	"encoding/binary"
+	"path"
+	"strings"
 )
 
 // SniffLen is how much of a stream Sniff and Memory want to see.
@@ -39,13 +41,25 @@ func (f Format) String() string {
 
 // Sniff returns the format of the stream that starts with head, which holds
 // SniffLen bytes or all of the stream.
-func Sniff(head []byte) Format {
+func Sniff(_ string, head []byte) Format {
 	rest := afterSkippable(head)
 	format := frameFormat(rest)
 	if len(rest) < len(head) && format != LZ4 {
 		return Zstd
 	}
 	return format
+}
+
+// TrimSuffix returns the name of what a compressed file holds.
+func TrimSuffix(name string) string {
+	suffix := path.Ext(name)
+	switch strings.ToLower(suffix) {
+	case ".gz", ".gzip", ".bgz", ".zst", ".zstd", ".bz2", ".xz", ".lzma", ".lz4", ".br", ".deflate", ".snappy", ".sz":
+		return strings.TrimSuffix(name, suffix)
+	case ".tgz", ".tzst", ".tbz", ".tbz2", ".txz", ".tlz":
+		return strings.TrimSuffix(name, suffix) + ".tar"
+	}
+	return name
 }
 
 // Memory returns what a reader needs for the first frame of the stream that

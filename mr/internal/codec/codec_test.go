@@ -25,7 +25,7 @@ const (
 
 func TestTextIsNoArchive(t *testing.T) {
 	for _, text := range []string{"", "BZh PK BZh", "BZh9", "BZh91AY&SY is the magic", "P*M", "(\xb5/", "\x1f", "\x00\x00\x00\x00"} {
-		if f := Sniff([]byte(text)); f != None {
+		if f := Sniff("", []byte(text)); f != None {
 			t.Errorf("%q is taken for %v", text, f)
 		}
 	}
@@ -196,7 +196,7 @@ func testLongWindow(t *testing.T, f Format, frame []byte, window int64) {
 		t.Errorf("six bytes of text allocated %d", got)
 	}
 	for _, packed := range [][]byte{frame, slices.Concat(encodeGzip(t, []byte("first")), frame)} {
-		err := decode(t, io.Discard, Sniff(packed), packed, bytes.NewReader(packed), 64<<20, 1)
+		err := decode(t, io.Discard, Sniff("", packed), packed, bytes.NewReader(packed), 64<<20, 1)
 		if refusal, ok := errors.AsType[*memory.TooLargeError](err); !ok || refusal.Need < window-1<<20 || refusal.Need > window+1<<20 {
 			t.Errorf("in 64 MiB: %v", err)
 		}
@@ -268,8 +268,8 @@ func FuzzReader(f *testing.F) {
 	f.Add([]byte("BZh9\x17\x72\x45\x38\x50\x90\x00\x00\x00\x00"))
 	f.Fuzz(func(t *testing.T, packed []byte) {
 		var one, many bytes.Buffer
-		errOne := decode(t, &one, Sniff(packed), packed, bytes.NewReader(packed), 1<<30, 1)
-		errMany := decode(t, &many, Sniff(packed), packed, bytes.NewReader(packed), 1<<30, 3)
+		errOne := decode(t, &one, Sniff("", packed), packed, bytes.NewReader(packed), 1<<30, 1)
+		errMany := decode(t, &many, Sniff("", packed), packed, bytes.NewReader(packed), 1<<30, 3)
 		if _, refused := errors.AsType[*memory.TooLargeError](errOne); refused {
 			t.Skip("a piece needs no window")
 		}

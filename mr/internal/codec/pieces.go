@@ -43,7 +43,7 @@ func (s *source) lookahead(skip int) lookahead {
 type piece struct {
 	in, out       *spare.Buffer
 	size, decoded int
-	charged       int64
+	lease         *memory.Lease
 	done          chan struct{}
 	failed        bool
 }
@@ -52,9 +52,9 @@ type pieces struct {
 	budget *memory.Budget
 	cores  func() int // nil: decode nothing ahead
 	queue  []*piece
-	taken  int     // bytes of queue[0] that have been read
-	grown  int64   // charged for a larger buffer of the source
-	parent *source // what a replay goes on with
+	taken  int           // bytes of queue[0] that have been read
+	grown  *memory.Lease // charged for a larger buffer of the source
+	parent *source       // what a replay goes on with
 }
 
 // read copies from the next piece. It returns 0 if the next frame is for the
@@ -121,13 +121,16 @@ func (q *pieces) cut(src *source, measure measure) *piece {
 		size, decoded = size+frameSize, decoded+frameDecoded
 	}
 	const slack = 64 // lets the zstd library copy in whole vectors
-	charged := int64(spare.Round(size) + spare.Round(decoded+slack) + DecodeMemory)
-	if size == 0 || !q.admit(charged) {
+	if size == 0 {
+		return nil
+	}
+	lease := q.reserve(int64(spare.Round(size) + spare.Round(decoded+slack) + DecodeMemory))
+	if lease == nil {
 		return nil
 	}
 	next := &piece{
 		in: spare.NewBuffer(size, q.budget), out: spare.NewBuffer(decoded+slack, q.budget),
-		size: size, charged: charged, done: make(chan struct{}),
+		size: size, lease: lease, done: make(chan struct{}),
 	}
 	src.advance(copy(next.in.Bytes, src.unread[:size]))
 	return next
@@ -140,19 +143,23 @@ func (q *pieces) grow(src *source, n int) bool {
 		return true
 	}
 	size := spare.Round(2 * n)
-	if !q.admit(int64(size)) {
+	lease := q.reserve(int64(size))
+	if lease == nil {
 		return false
 	}
 	src.moveTo(spare.NewBuffer(size, q.budget))
 	old.Release()
-	q.budget.Leave(q.grown)
-	q.grown = int64(size)
+	q.grown.Release()
+	q.grown = lease
 	return true
 }
 
-func (q *pieces) admit(n int64) bool {
-	ok, err := q.budget.Admit(n, "decoding ahead")
-	return ok && err == nil
+func (q *pieces) reserve(n int64) *memory.Lease {
+	if q.budget.Busy(n) {
+		return nil
+	}
+	lease, _ := q.budget.Reserve(n, "decoding ahead") // a refusal leaves the work to the streaming decoder
+	return lease
 }
 
 // replay stops decoding ahead, and returns a source that starts again at the
@@ -177,7 +184,7 @@ func (q *pieces) pop() {
 	p.out.Release()
 	p.in, p.out = nil, nil
 	q.queue, q.taken = slices.Delete(q.queue, 0, 1), 0
-	q.budget.Leave(p.charged)
+	p.lease.Release()
 }
 
 func (q *pieces) close() {
@@ -187,5 +194,5 @@ func (q *pieces) close() {
 	if q.parent != nil {
 		q.parent.release()
 	}
-	q.budget.Leave(q.grown)
+	q.grown.Release()
 }

@@ -11,10 +11,11 @@ import (
 
 // Options says what a reader may use.
 type Options struct {
-	// Budget is charged for all that the reader needs beyond Admitted.
+	// Budget is charged for all that the reader needs to decode ahead.
 	Budget *memory.Budget
-	// Admitted is what the caller has charged, and leaves after Close.
-	Admitted int64
+	// Lease is what the caller has reserved for [Memory], and releases after
+	// Close. The reader resizes it as frames need, and never waits.
+	Lease *memory.Lease
 	// Parallel returns how many cores the stream may use now. Nil means one.
 	Parallel func() int
 }
@@ -50,30 +51,30 @@ type decoder interface {
 
 // charge is what a reader holds of the budget for its decoder.
 type charge struct {
-	budget           *memory.Budget
-	admitted, forced int64
+	budget *memory.Budget
+	lease  *memory.Lease // nil if the caller has paid for everything
 }
 
 // raise makes sure that n bytes are charged, besides the source's buffer.
 func (c *charge) raise(n int, what string) error {
-	beyond := int64(sourceSize+n) - c.admitted
-	if beyond <= c.forced {
+	if c.lease == nil {
 		return nil
 	}
-	// One charge of the whole, so that a refusal says how much is needed.
-	c.leave()
-	if err := c.budget.Force(beyond, what); err != nil {
-		return err
+	err := c.lease.Resize(max(c.lease.Size(), int64(sourceSize+n)))
+	if refusal, ok := errors.AsType[*memory.TooLargeError](err); ok {
+		refusal.What = what
 	}
-	c.forced = beyond
-	return nil
+	return err
 }
 
-func (c *charge) leave() {
-	if c.forced > 0 {
-		c.budget.Leave(c.forced)
-		c.forced = 0
-	}
+// corruptError is damage other than an early end, with its place.
+type corruptError struct{ error }
+
+// IsCorrupt reports whether err says that the data failed a check or cannot be
+// decoded, as opposed to ending early or failing to be read.
+func IsCorrupt(err error) bool {
+	_, ok := errors.AsType[corruptError](err)
+	return ok
 }
 
 type reader struct {
@@ -93,7 +94,7 @@ func NewReader(f Format, r io.Reader, o Options) (io.ReadCloser, error) {
 	if f == None {
 		return io.NopCloser(r), nil
 	}
-	c := charge{budget: o.Budget, admitted: o.Admitted}
+	c := charge{budget: o.Budget, lease: o.Lease}
 	if err := c.raise(0, "a decoder"); err != nil {
 		return nil, err
 	}
@@ -203,7 +204,7 @@ func (r *reader) describe(err error) error {
 	case cause == errTruncated:
 		return fmt.Errorf("%v data is truncated after %d bytes", r.format, r.src.offset+int64(len(r.src.unread)))
 	}
-	return fmt.Errorf("%v data cannot be decoded near byte %d: %s", r.format, r.src.offset, string(cause))
+	return corruptError{fmt.Errorf("%v data cannot be decoded near byte %d: %s", r.format, r.src.offset, string(cause))}
 }
 
 func (r *reader) releaseDecoder() {
@@ -220,7 +221,6 @@ func (r *reader) Close() error {
 		r.releaseDecoder()
 		r.src.release()
 		r.src, r.err = nil, fs.ErrClosed
-		r.charge.leave()
 	}
 	return nil
 }

@@ -133,23 +133,23 @@ func eachWriter(t *testing.T, test func(*testing.T, writer)) {
 // decode reads r as the pipeline does, and checks that every charge is given back.
 func decode(tb testing.TB, w io.Writer, f Format, head []byte, r io.Reader, limit int64, cores int) error {
 	budget := memory.NewBudget(limit, cores)
-	admitted := Memory(f, head[:min(len(head), SniffLen)])
-	if _, err := budget.Admit(admitted, "the first frame"); err != nil {
+	lease, err := budget.Reserve(Memory(f, head[:min(len(head), SniffLen)]), "the first frame")
+	if err != nil {
 		return err
 	}
-	stream, err := NewReader(f, r, Options{Budget: budget, Admitted: admitted, Parallel: func() int { return cores }})
+	stream, err := NewReader(f, r, Options{Budget: budget, Lease: lease, Parallel: func() int { return cores }})
 	if err != nil {
 		tb.Fatal(err)
 	}
 	_, err = io.Copy(w, stream)
 	stream.Close()
-	budget.Leave(admitted)
+	lease.Release()
 	expectUnused(tb, budget)
 	return err
 }
 
 func expectUnused(tb testing.TB, budget *memory.Budget) {
-	if ok, err := budget.Admit(budget.Pool().Limit(), "all"); !ok {
+	if _, err := budget.Reserve(budget.Pool().Limit(), "all"); err != nil {
 		tb.Errorf("something stays charged: %v", err)
 	}
 }
@@ -164,7 +164,7 @@ func decodeAll(tb testing.TB, f Format, packed []byte, cores int) ([]byte, error
 
 func expect(t *testing.T, f Format, packed, want []byte) {
 	t.Helper()
-	if got := Sniff(packed[:min(len(packed), SniffLen)]); got != f && f != Deflate {
+	if got := Sniff("", packed[:min(len(packed), SniffLen)]); got != f && f != Deflate {
 		t.Fatalf("sniffed %v, want %v", got, f)
 	}
 	for _, cores := range []int{1, 4} {

@@ -38,7 +38,7 @@ func decodeZstd(dst, src []byte, b *memory.Budget) (int, error) {
 func decodeGzip(dst, src []byte, b *memory.Budget) (n int, err error) {
 	var d gzipDecoder
 	defer d.release()
-	in, paid := &source{unread: src, err: io.EOF}, &charge{budget: b, admitted: DecodeMemory}
+	in, paid := &source{unread: src, err: io.EOF}, &charge{budget: b}
 	for len(in.unread) > 0 {
 		for err = d.begin(in, paid); err == nil; {
 			var got int

@@ -26,7 +26,7 @@ func classify(head []byte) kind {
 	switch {
 	case isTar(head): // first, because it starts with a name that may look like anything
 		return tarKind
-	case codec.Sniff(head) != codec.None:
+	case codec.Sniff("", head) != codec.None:
 		return compressedKind
 	case isZip(head):
 		return zipKind
@@ -88,7 +88,7 @@ func (c *content) open(w *Worker, head []byte) (cursor, error) {
 	case c.depth >= maxDepth:
 		return nil, damaged(c.name, nowhere, errTooDeep)
 	case kind == compressedKind:
-		return c.decompress(w, codec.Sniff(head), head)
+		return c.decompress(w, codec.Sniff("", head), head)
 	case kind == tarKind:
 		note(&r.choices.archives)
 		return newTarMembers(c.origin, c.in), nil
@@ -109,7 +109,7 @@ func (c *content) decompress(w *Worker, format codec.Format, head []byte) (_ cur
 	if c.admitted, err = w.task.admit(codec.Memory(format, head), "the "+format.String()+" decoder"); err != nil {
 		return nil, located(c.name, nowhere, err)
 	}
-	decoder, err := codec.NewReader(format, c.in, codec.Options{Admitted: c.admitted.size, Budget: r.config.Budget, Parallel: r.schedule.spareCores})
+	decoder, err := codec.NewReader(format, c.in, codec.Options{Budget: r.config.Budget, Parallel: r.schedule.spareCores})
 	if err != nil {
 		return nil, damaged(c.name, 0, unexpected(err))
 	}

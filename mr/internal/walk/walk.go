@@ -32,7 +32,7 @@ type Rules struct {
 }
 
 // NewRules returns rules that leave out what globs do not select, names that
-// start with a dot unless hidden is set, the paths in exclude, and directories
+// [Hides] reports unless hidden is set, the paths in exclude, and directories
 // that isOwnDir, if not nil, recognizes.
 func NewRules(globs glob.Set, hidden bool, exclude []string, isOwnDir func(path string) bool) *Rules {
 	r := &Rules{globs: globs, hidden: hidden, isOwnDir: isOwnDir, excluded: map[string]bool{}, names: map[string]bool{}}
@@ -133,7 +133,19 @@ func (t *tree) selects(relative string, isDir bool) bool {
 	return t.globs.Selects(relative)
 }
 
-func (t *tree) hides(name string) bool { return !t.hidden && strings.HasPrefix(name, ".") }
+// Hides reports whether a file or directory of that name is left out by default:
+// dot names, and what the Finder, Hadoop and Spark put beside the data.
+func Hides(name string) bool {
+	switch name {
+	case ".", "..": // elements of a member's path
+		return false
+	case "__MACOSX", "_temporary", "_SUCCESS", "_metadata", "_common_metadata", "_delta_log", "_spark_metadata":
+		return true
+	}
+	return strings.HasPrefix(name, ".")
+}
+
+func (t *tree) hides(name string) bool { return !t.hidden && Hides(name) }
 
 // isOwn reports whether target is excluded, or lies in a directory that is.
 func (t *tree) isOwn(target string) bool {
