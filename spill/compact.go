@@ -30,12 +30,10 @@ func (r *Runs) Compact(ctx context.Context, l Limits) error {
 	return nil
 }
 
-// narrow merges provisional runs until one pass within l can merge the rest.
-func (r *Runs) narrow(ctx context.Context, l Limits) error {
-	r.changing.Lock()
-	defer r.changing.Unlock()
-	for pass := nextPass(r.provisional, l); pass != nil; pass = nextPass(r.provisional, l) {
-		if err := r.replace(ctx, &r.provisional, pass, l); err != nil {
+// narrow merges runs of a list until one pass within l can merge the rest. The caller holds r.changing.
+func (r *Runs) narrow(ctx context.Context, list *[]run, l Limits) error {
+	for pass := nextPass(*list, l); pass != nil; pass = nextPass(*list, l) {
+		if err := r.replace(ctx, list, pass, l); err != nil {
 			return err
 		}
 	}
@@ -64,10 +62,11 @@ func (r *Runs) replace(ctx context.Context, list *[]run, some []run, l Limits) e
 	}
 	next := append(without(*list, some), written...)
 	if list == &r.committed {
-		state := r.store.State()
-		if err := r.commit(ctx, next, Checkpoint{Settings: state.Settings, Finished: state.Finished}, l); err != nil {
+		released, err := r.store.Replace(described(next))
+		if err != nil {
 			return err
 		}
+		some = r.own(released)
 	}
 	r.mu.Lock()
 	*list = next

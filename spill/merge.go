@@ -23,8 +23,11 @@ func Merge(ctx context.Context, sets []*Runs, prefix []byte, scratch *Runs, l Li
 		return &merged{}, nil
 	}
 	reduce := sets[0].config.Reduce
-	if len(sets) == 1 && sets[0].temporary {
-		if err := sets[0].narrow(ctx, l); err != nil {
+	if set := sets[0]; len(sets) == 1 && set.temporary {
+		set.changing.Lock()
+		err := set.narrow(ctx, &set.provisional, l)
+		set.changing.Unlock()
+		if err != nil {
 			return nil, err
 		}
 	}

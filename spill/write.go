@@ -55,7 +55,7 @@ func (r *Runs) writeRun(ctx context.Context, p Parts, l Limits) ([]run, error) {
 	if err != nil {
 		return nil, err
 	}
-	written.Blocks, written.Longest = w.rows, int64(w.longest)
+	written.Blocks, written.Longest, written.Largest = w.rows, int64(w.longest), w.largest
 	r.countDisk(written.Bytes)
 	return []run{{written, r}}, nil
 }
@@ -68,14 +68,15 @@ type runWriter struct {
 	mu      sync.Mutex
 	fences  sample
 	rows    int64
-	longest int // key, if it is longer than longKey
+	longest int    // key, if it is longer than longKey
+	largest uint64 // magnitude of a value
 }
 
-func (w *runWriter) noteRow(first []byte) {
+func (w *runWriter) noteRow(first []byte, largest uint64) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.fences.add(label(first), 1)
-	w.rows++
+	w.rows, w.largest = w.rows+1, max(w.largest, largest)
 	if len(first) > longKey {
 		w.longest = max(w.longest, len(first))
 	}
@@ -106,6 +107,7 @@ type blockWriter struct {
 	prev       []byte // the last key in block
 	key        []byte // of the row
 	serial     uint64
+	largest    uint64
 }
 
 func (w *runWriter) newBlockWriter(section byte) (*blockWriter, error) {
@@ -120,6 +122,11 @@ func (w *runWriter) newBlockWriter(section byte) (*blockWriter, error) {
 func (b *blockWriter) begin(part int) { b.serial = uint64(part) * (math.MaxUint32 + 1) }
 
 func (b *blockWriter) add(pairs []Pair) (err error) {
+	largest := b.largest
+	for i := range pairs {
+		largest = max(largest, uint64(max(pairs[i].Value, ^pairs[i].Value))+uint64(pairs[i].Value)>>63)
+	}
+	b.largest = largest
 	for len(pairs) > 0 && err == nil {
 		var n int
 		b.block, n = appendRecords(b.block, b.prev, pairs, blockSize)
@@ -163,7 +170,7 @@ func (b *blockWriter) appendRow(first, data []byte, flags byte) error {
 		b.serial++
 	}
 	if b.key[0] == blockSection {
-		b.run.noteRow(first)
+		b.run.noteRow(first, b.largest)
 	}
 	return b.appender.Append(b.key, b.compressor.compress(data, flags))
 }

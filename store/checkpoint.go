@@ -5,11 +5,11 @@ package store
 
 import (
 	"cmp"
-	"context"
 	"encoding/binary"
 	"fmt"
 	"iter"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -17,23 +17,34 @@ import (
 
 // The first byte of the key of a checkpoint's row.
 const (
-	headRow    = 'h'
-	ledgerRow  = 'l'
-	runRow     = 'r'
-	settingRow = 's'
+	headRow     = 'h'
+	ledgerRow   = 'l'
+	pendingRow  = 'p'
+	runRow      = 'r'
+	settingRow  = 's'
+	fallbackRow = 't' // alone, or before the key of one of the fallback's runs
 )
-
-// State is what a commit records.
-type State struct {
-	Settings map[string]string // nil before the first commit
-	Finished bool
-	Runs     []Run
-}
 
 type checkpoint struct {
 	State
-	number uint64 // commits count from 1
-	ledger []Run  // oldest first
+	number    uint64 // commits count from 1
+	ledger    []Run  // oldest first
+	fallback  *snapshot
+	candidate *snapshot // is not saved
+}
+
+// snapshot is the runs of a commit.
+type snapshot struct{ counts, ledger []Run }
+
+// held returns the runs that must not be dropped. It may repeat some.
+func (c *checkpoint) held() snapshot {
+	all := snapshot{c.Runs, c.ledger}
+	for _, other := range []*snapshot{c.fallback, c.candidate} {
+		if other != nil {
+			all = snapshot{slices.Concat(all.counts, other.counts), slices.Concat(all.ledger, other.ledger)}
+		}
+	}
+	return all
 }
 
 // head is the value of the head row.
@@ -43,71 +54,52 @@ type head struct {
 	Finished bool
 }
 
-// State returns what was last committed.
-func (s *Store) State() State {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	return State{maps.Clone(s.committed.Settings), s.committed.Finished, slices.Clone(s.committed.Runs)}
-}
-
-// Commit records state and changes to the ledger, all or nothing. The changes, which may be nil, come in
-// any order; the last for a key wins, and an empty value deletes. About memory bytes of them are held at once.
-func (s *Store) Commit(ctx context.Context, state State, changes iter.Seq2[[]byte, []byte], memory int64) error {
-	next := checkpoint{State{map[string]string{}, state.Finished, slices.Clone(state.Runs)}, s.committed.number + 1, nil}
-	maps.Copy(next.Settings, state.Settings)
-	update := ledgerUpdate{store: s, runs: slices.Clone(s.committed.ledger)}
-	if err := update.apply(ctx, changes, memory); err != nil {
-		return err
-	}
-	next.ledger = update.runs
-
-	draft := &Draft{store: s}
-	defer draft.Discard()
-	if err := draft.fill(next.rows); err != nil {
-		return err
-	}
-	err := s.call(func() error {
-		_, err := s.db.IngestAndExcise(context.Background(), draft.tables, nil, nil, rangeOf(0))
-		return err
-	})
-	if err != nil {
-		return s.Explain(err)
-	}
-	s.mu.Lock()
-	s.committed = next
-	s.mu.Unlock()
-
-	// The commit stands whatever follows, so a failure now must stop the store: a caller who
-	// believed that it had not been made would drop the runs that it lists.
-	_ = s.stop.change(func() error { return s.seal(next.number) })
-	for _, run := range update.replaced {
-		_ = s.stop.change(func() error { return s.Drop(run.ID) })
-	}
-	return s.Explain(s.stop.failure())
-}
-
 // rows passes the checkpoint's rows to add, in key order.
 func (c *checkpoint) rows(add func(key, value []byte) error) error {
-	var err error
-	row := func(key []byte, value any) {
-		if err == nil {
-			var encoded []byte
-			if encoded, err = binary.Append(nil, binary.BigEndian, value); err == nil {
-				err = add(key, encoded)
-			}
+	rows := map[string][]byte{}
+	addRuns := func(runs []Run, prefix ...byte) {
+		for i, run := range runs {
+			rows[string(appendID(prefix, uint64(i)))] = encodeFixed(run)
 		}
 	}
-	row([]byte{headRow}, head{c.number, uint64(len(c.ledger) + len(c.Runs) + len(c.Settings)), c.Finished})
-	for i, run := range c.ledger {
-		row(appendID([]byte{ledgerRow}, uint64(i)), run)
+	addRuns(c.ledger, ledgerRow)
+	addRuns(c.Runs, runRow)
+	if c.fallback != nil {
+		rows[string(fallbackRow)] = nil
+		addRuns(c.fallback.ledger, fallbackRow, ledgerRow)
+		addRuns(c.fallback.counts, fallbackRow, runRow)
 	}
-	for i, run := range c.Runs {
-		row(appendID([]byte{runRow}, uint64(i)), run)
+	if len(c.Pending) > 0 {
+		rows[string(pendingRow)] = c.Pending
 	}
-	for _, name := range slices.Sorted(maps.Keys(c.Settings)) {
-		row(append([]byte{settingRow}, name...), []byte(c.Settings[name]))
+	for name, value := range c.Settings {
+		rows[string(settingRow)+name] = []byte(value)
 	}
-	return err
+	rows[string(headRow)] = encodeFixed(head{c.number, uint64(len(rows)), c.Finished})
+	for _, key := range slices.Sorted(maps.Keys(rows)) {
+		if err := add([]byte(key), rows[key]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func encodeFixed[T head | Run](value T) []byte {
+	encoded, _ := binary.Append(nil, binary.BigEndian, value) // fails only for types of no fixed size
+	return encoded
+}
+
+func decodeFixed[T head | Run](encoded []byte, into *T) bool {
+	n, err := binary.Decode(encoded, binary.BigEndian, into)
+	return err == nil && n == len(encoded)
+}
+
+// parseRun appends a run to a list. Version 1 did not record Largest.
+func parseRun(value []byte, list *[]Run) bool {
+	var run Run
+	ok := decodeFixed(value, &run) || decodeFixed(binary.BigEndian.AppendUint64(slices.Clip(value), math.MaxUint64), &run)
+	*list = append(*list, run)
+	return ok && run.ID > 0 && min(run.Bytes, run.Blocks, run.Longest) >= 0
 }
 
 var errCheckpoint = fmt.Errorf("%w: its checkpoint is malformed", ErrDamaged)
@@ -117,27 +109,23 @@ func parseCheckpoint(rows iter.Seq2[[]byte, []byte]) (checkpoint, error) {
 	var c checkpoint
 	var h head
 	var seen uint64
-	fixed := func(value []byte, into any) bool {
-		n, err := binary.Decode(value, binary.BigEndian, into)
-		return err == nil && n == len(value)
-	}
-	addRun := func(value []byte, to *[]Run) bool {
-		var run Run
-		ok := fixed(value, &run) && run.ID > 0 && min(run.Bytes, run.Blocks, run.Longest) >= 0
-		*to = append(*to, run)
-		return ok
-	}
 	for key, value := range rows {
 		ok := false
 		switch seen++; {
 		case len(key) == 0:
 		case seen == 1:
-			ok = key[0] == headRow && fixed(value, &h) && h.Number > 0
+			ok = key[0] == headRow && decodeFixed(value, &h) && h.Number > 0
 			c.number, c.Finished, c.Settings = h.Number, h.Finished, map[string]string{}
 		case key[0] == ledgerRow:
-			ok = addRun(value, &c.ledger)
+			ok = parseRun(value, &c.ledger)
 		case key[0] == runRow:
-			ok = addRun(value, &c.Runs)
+			ok = parseRun(value, &c.Runs)
+		case key[0] == pendingRow:
+			ok, c.Pending = len(value) > 0, slices.Clone(value)
+		case key[0] == fallbackRow && len(key) == 1:
+			ok, c.fallback = true, new(snapshot)
+		case key[0] == fallbackRow && c.fallback != nil:
+			ok = key[1] == ledgerRow && parseRun(value, &c.fallback.ledger) || key[1] == runRow && parseRun(value, &c.fallback.counts)
 		case key[0] == settingRow:
 			ok, c.Settings[string(key[1:])] = true, string(value)
 		}
@@ -168,7 +156,8 @@ func (s *Store) loadCheckpoint() (err error) {
 // dropUncommitted drops every run that the checkpoint does not list.
 func (s *Store) dropUncommitted() error {
 	listed := map[uint64]bool{0: true}
-	for _, run := range slices.Concat(s.committed.Runs, s.committed.ledger) {
+	held := s.committed.held()
+	for _, run := range slices.Concat(held.counts, held.ledger) {
 		listed[run.ID] = true
 	}
 	var levels [][]pebble.SSTableInfo

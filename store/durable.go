@@ -24,7 +24,7 @@ import (
 )
 
 const (
-	formatVersion = 1
+	formatVersion = 2
 	badgePrefix   = "wordcount-store-v"
 	sealPrefix    = "commit-"
 	stagedPrefix  = "staged-"
@@ -64,7 +64,7 @@ func (s *Store) openToRead() error {
 	if err != nil {
 		return err
 	}
-	if err := checkBadge(names); err != nil {
+	if err := s.checkBadge(names); err != nil {
 		return err
 	}
 	if err := s.lock(os.O_RDONLY); err != nil {
@@ -100,17 +100,30 @@ func (s *Store) claim() error {
 		return err
 	}
 	if slices.ContainsFunc(names, func(name string) bool { return name != "lost+found" }) {
-		return checkBadge(names)
+		return s.checkBadge(names)
 	}
 	if err := s.makeDir(s.dir); err != nil {
 		return err
 	}
+	s.oldest = formatVersion
+	return s.upgrade()
+}
+
+// upgrade adds the badge of this release's format. It must be on disk before the first checkpoint in that format.
+// An older badge stays, since it is the file that is locked.
+func (s *Store) upgrade() error {
+	if s.version == formatVersion {
+		return nil
+	}
 	// Create would replace a badge that a rival has just made and locked.
-	badge, err := s.disk.OpenReadWrite(s.badge(), vfs.WriteCategoryUnspecified)
+	badge, err := s.disk.OpenReadWrite(s.badge(formatVersion), vfs.WriteCategoryUnspecified)
 	if err != nil {
 		return err
 	}
-	return cmp.Or(badge.Close(), syncDir(s.disk, s.dir))
+	if err = cmp.Or(badge.Close(), syncDir(s.disk, s.dir)); err == nil {
+		s.version = formatVersion
+	}
+	return err
 }
 
 // makeDir makes dir and its missing parents so that they survive a power cut.
@@ -128,17 +141,22 @@ func (s *Store) makeDir(dir string) error {
 	return syncDir(s.disk, parent)
 }
 
-func (s *Store) badge() string {
-	return s.disk.PathJoin(s.dir, badgePrefix+strconv.Itoa(formatVersion))
+func (s *Store) badge(version uint64) string {
+	return s.disk.PathJoin(s.dir, badgePrefix+strconv.FormatUint(version, 10))
 }
 
-func checkBadge(names []string) error {
+func (s *Store) checkBadge(names []string) error {
 	switch version := highest(names, badgePrefix); {
 	case version == 0:
 		return errors.New("the folder is not a store (--store makes one only in a new or empty folder)")
 	case version > formatVersion:
 		return fmt.Errorf("the store has format version %d, and this release reads up to version %d; use a newer wordcount", version, formatVersion)
 	}
+	s.oldest = formatVersion
+	if slices.Contains(names, badgePrefix+"1") {
+		s.oldest = 1
+	}
+	s.version = s.oldest // a writer that was killed may not have synced the newer badge
 	return nil
 }
 
@@ -164,7 +182,7 @@ func (s *Store) lock(mode int) error {
 	if vfs.Root(s.disk) != vfs.Default {
 		return nil // no other process can see a disk in memory
 	}
-	badge := flock.New(s.badge(), flock.SetFlag(mode))
+	badge := flock.New(s.badge(s.oldest), flock.SetFlag(mode))
 	try, refusal := badge.TryLock, "another run is writing or reading the store; wait for that to end"
 	if mode == os.O_RDONLY {
 		try, refusal = badge.TryRLock, "the store is not finished: another run is writing it"

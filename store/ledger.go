@@ -11,11 +11,8 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"iter"
 	"slices"
-
-	"github.com/cockroachdb/pebble/v2"
 )
 
 // Crowded returns the index from which runs should be merged into one, so that each is more than three times
@@ -33,64 +30,10 @@ func Crowded(runs []Run) int {
 	return from
 }
 
-// Get returns the committed value of a key in the ledger.
-func (s *Store) Get(key []byte) (value []byte, ok bool, err error) {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	var row []byte
-	for _, run := range slices.Backward(s.committed.ledger) {
-		row = append(appendID(row[:0], run.ID), key...)
-		err := s.call(func() error {
-			found, closer, err := s.db.Get(row)
-			if err != nil {
-				return err
-			}
-			value = bytes.Clone(found)
-			return closer.Close()
-		})
-		if !errors.Is(err, pebble.ErrNotFound) {
-			return value, err == nil && len(value) > 0, s.Explain(err)
-		}
-	}
-	return nil, false, nil
-}
-
-// mergeLedger visits the newest entry for each key of runs, of which there are few enough to scan at each step.
-func (s *Store) mergeLedger(runs []Run, deletions bool, visit func(key, value []byte) error) (err error) {
-	var live []*Cursor // newest first
-	for _, run := range slices.Backward(runs) {
-		var c *Cursor
-		if c, err = s.NewCursor(run.ID); err != nil {
-			return err
-		}
-		defer closeInto(&err, c)
-		if c.SeekGE(nil) {
-			live = append(live, c)
-		} else if c.Err() != nil {
-			return c.Err()
-		}
-	}
-	var key []byte
-	for len(live) > 0 && err == nil {
-		least := slices.MinFunc(live, func(a, b *Cursor) int { return bytes.Compare(a.Key(), b.Key()) })
-		key = append(key[:0], least.Key()...)
-		if deletions || len(least.Value()) > 0 {
-			err = visit(key, least.Value())
-		}
-		live = slices.DeleteFunc(live, func(c *Cursor) bool {
-			ended := bytes.Equal(c.Key(), key) && !c.Next()
-			err = cmp.Or(err, c.Err())
-			return ended
-		})
-	}
-	return err
-}
-
 // ledgerUpdate is the ledger on its way to a commit. If that fails, its new runs stay until the next Create.
 type ledgerUpdate struct {
-	store    *Store
-	runs     []Run
-	replaced []Run // to drop after the commit
+	store *Store
+	runs  []Run
 
 	text    []byte // the keys and values of pending
 	pending []change
@@ -137,11 +80,26 @@ func (u *ledgerUpdate) flush(ctx context.Context) error {
 	if err != nil || from == len(u.runs)-1 {
 		return err
 	}
-	crowded := slices.Clone(u.runs[from:])
-	u.runs, u.replaced = u.runs[:from], append(u.replaced, crowded...)
-	return u.appendRun(func(add func(key, value []byte) error) error {
-		return u.store.mergeLedger(crowded, from > 0, add)
+	merged := slices.Clone(u.runs[from:])
+	u.runs = u.runs[:from]
+	err = u.appendRun(func(add func(key, value []byte) error) error {
+		r, err := u.store.newLedgerReader(merged)
+		if err != nil {
+			return err
+		}
+		defer r.close()
+		scanErr := r.scan(nil, nil, func(key, value []byte) bool {
+			if from > 0 || len(value) > 0 { // in the oldest run, a deletion has nothing to hide
+				err = add(key, value)
+			}
+			return err == nil
+		})
+		return cmp.Or(scanErr, err)
 	})
+	for _, run := range except(merged, u.store.committed.ledger) {
+		err = cmp.Or(err, u.store.Drop(run.ID))
+	}
+	return err
 }
 
 func (u *ledgerUpdate) appendRun(rows func(add func(key, value []byte) error) error) error {

@@ -26,7 +26,8 @@ type Run struct {
 	ID      uint64
 	Bytes   int64 // on disk
 	Blocks  int64
-	Longest int64 // key
+	Longest int64  // key
+	Largest uint64 // magnitude of a value; all ones if unknown
 }
 
 func appendID(dst []byte, id uint64) []byte { return binary.BigEndian.AppendUint64(dst, id) }

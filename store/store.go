@@ -33,17 +33,19 @@ var ErrDamaged = errors.New("the store is damaged")
 
 // Store is an open store. Its methods are safe for concurrent use, but for Commit with itself and Close.
 type Store struct {
-	dir       string
-	temporary bool
-	disk      vfs.FS
-	stop      *failStop // disk as Pebble sees it
-	db        *pebble.DB
-	release   func() error // gives up the folder
+	dir             string
+	temporary       bool
+	disk            vfs.FS
+	stop            *failStop // disk as Pebble sees it
+	db              *pebble.DB
+	oldest, version uint64       // of the format: when the store was made, and now
+	release         func() error // gives up the folder
 
 	lastID, lastStaged atomic.Uint64
 
 	mu        sync.RWMutex
 	committed checkpoint
+	idle      []*ledgerReader
 }
 
 func newStore(disk FS, dir string) *Store {
@@ -99,6 +101,7 @@ func (s *Store) openPebble(readOnly bool) error {
 }
 
 func (s *Store) closePebble() error {
+	s.closeIdleReaders()
 	db := s.db
 	if s.db = nil; db == nil {
 		return nil
@@ -129,7 +132,7 @@ func (s *Store) Close() error {
 
 // Explain makes err, which was met in this store, one line that names the store. It keeps nil.
 func (s *Store) Explain(err error) error {
-	if known := new(storeError); err == nil || errors.As(err, &known) {
+	if _, known := errors.AsType[*storeError](err); err == nil || known {
 		return err
 	}
 	if pebble.IsCorruptionError(err) {

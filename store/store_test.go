@@ -75,11 +75,17 @@ func countRows(t *testing.T, s *Store, run Run) (rows int) {
 	return rows
 }
 
+func commit(tb testing.TB, s *Store, state State, changes iter.Seq2[[]byte, []byte]) {
+	tb.Helper()
+	_, err := s.Commit(tb.Context(), state, DropFallback, changes, 0)
+	check(tb, err)
+}
+
 func newCommitted(t *testing.T) string {
 	dir := filepath.Join(t.TempDir(), "parent", "counts")
 	s, err := Create(nil, dir)
 	check(t, err)
-	check(t, s.Commit(t.Context(), State{Finished: true, Runs: []Run{writeRun(t, s, 3)}}, nil, 0))
+	commit(t, s, State{Finished: true, Runs: []Run{writeRun(t, s, 3)}}, nil)
 	check(t, s.Close())
 	return dir
 }
@@ -92,8 +98,8 @@ func TestOnlyCommittedRunsSurvive(t *testing.T) {
 		t.Error("a new store has settings")
 	}
 	before, kept := writeRun(t, s, 2), writeRun(t, s, 500) // enough for several tables
-	want := State{map[string]string{"regexp": "\xff+", "": ""}, true, []Run{kept}}
-	check(t, s.Commit(t.Context(), want, nil, 0))
+	want := State{map[string]string{"regexp": "\xff+", "": ""}, true, []byte("a.gz"), []Run{kept}}
+	commit(t, s, want, nil)
 	after := writeRun(t, s, 2)
 	check(t, s.Close())
 
@@ -150,7 +156,7 @@ func TestRefusedFoldersAreUntouched(t *testing.T) {
 	check(t, os.WriteFile(filepath.Join(foreign, "000001.sst"), []byte("keep"), 0o600))
 
 	newer := newCommitted(t)
-	check(t, os.Rename(filepath.Join(newer, badgePrefix+"1"), filepath.Join(newer, badgePrefix+"2")))
+	check(t, os.Rename(filepath.Join(newer, badgePrefix+"2"), filepath.Join(newer, badgePrefix+"3")))
 
 	torn := newCommitted(t)
 	manifests, err := filepath.Glob(filepath.Join(torn, "MANIFEST-*"))
@@ -160,7 +166,7 @@ func TestRefusedFoldersAreUntouched(t *testing.T) {
 	check(t, err)
 	check(t, os.Truncate(manifest, info.Size()-1))
 
-	for dir, why := range map[string]string{foreign: "not a store", newer: "format version 2", torn: "damaged"} {
+	for dir, why := range map[string]string{foreign: "not a store", newer: "format version 3", torn: "damaged"} {
 		before := contents(t, dir)
 		refused(t, Create, dir, why)
 		refused(t, Open, dir, why)
@@ -240,7 +246,7 @@ func TestLedgerAgreesWithMap(t *testing.T) {
 					delete(want, key)
 				}
 			}
-			check(t, s.Commit(t.Context(), State{}, rowsOf(changes), 0))
+			commit(t, s, State{}, rowsOf(changes))
 			for range 100 {
 				key := name()
 				if value, ok, err := s.Get([]byte(key)); err != nil || string(value) != want[key] || ok != (want[key] != "") {
@@ -252,16 +258,31 @@ func TestLedgerAgreesWithMap(t *testing.T) {
 			}
 		}
 		got := map[string]string{}
-		check(t, s.mergeLedger(s.committed.ledger, false, func(key, value []byte) error {
+		check(t, s.ScanLedger(nil, nil, func(key, value []byte) bool {
 			got[string(key)] = string(value)
-			return nil
+			return true
 		}))
+		for range 20 {
+			from, prefix := name(), name()[:len("corpus/file-")+1]
+			var seen []string
+			check(t, s.ScanLedger([]byte(from), []byte(prefix), func(key, value []byte) bool {
+				if again, _, err := s.Get(key); err != nil || !bytes.Equal(again, value) {
+					t.Errorf("inside a scan, Get(%q) = %q, %v", key, again, err)
+				}
+				seen = append(seen, string(key))
+				return len(seen) < 30
+			}))
+			keys := slices.DeleteFunc(slices.Collect(maps.Keys(want)), func(key string) bool { return key < from || !strings.HasPrefix(key, prefix) })
+			if slices.Sort(keys); !slices.Equal(seen, keys[:min(len(keys), 30)]) {
+				t.Fatalf("the keys under %q from %q are not %q", prefix, from, seen)
+			}
+		}
 		if !maps.Equal(got, want) {
 			t.Fatalf("the ledger has %d entries, and not the %d wanted", len(got), len(want))
 		}
 		bases := map[Run]bool{}
 		for range 10 {
-			check(t, s.Commit(t.Context(), State{}, rowsOf([][]byte{[]byte("absent"), nil}), 0))
+			commit(t, s, State{}, rowsOf([][]byte{[]byte("absent"), nil}))
 			bases[s.committed.ledger[0]] = true
 		}
 		if len(bases) > 2 {
@@ -281,7 +302,7 @@ func FuzzCheckpoint(f *testing.F) {
 	}
 	separator := []byte("|")
 	f.Add(bytes.Join(list(checkpoint{number: 1}), separator))
-	f.Add(bytes.Join(list(checkpoint{State{map[string]string{"lower": "true"}, true, []Run{{3, 400, 2, 0}}}, 9, []Run{{ID: 4}}}), separator))
+	f.Add(bytes.Join(list(checkpoint{State{map[string]string{"lower": "true"}, true, []byte("p"), []Run{{3, 400, 2, 0, 7}}}, 9, []Run{{ID: 4}}, &snapshot{counts: []Run{{ID: 2}}}, nil}), separator))
 	f.Add([]byte("h|"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		c, err := parseCheckpoint(rowsOf(bytes.Split(data, separator)))

@@ -3,6 +3,7 @@ package storetest
 
 import (
 	"errors"
+	"io/fs"
 	"math/rand/v2"
 	"sync"
 
@@ -19,6 +20,27 @@ type Memory struct{ *vfs.MemFS }
 
 // NewMemory returns an empty disk.
 func NewMemory() Memory { return Memory{vfs.NewCrashableMem()} }
+
+// Load copies the files of a folder into dir, and syncs them.
+func (m Memory) Load(dir string, from fs.FS) error {
+	sync := func(file vfs.File, err error) error {
+		if err != nil {
+			return err
+		}
+		return errors.Join(file.Sync(), file.Close())
+	}
+	entries, err := fs.ReadDir(from, ".")
+	err = errors.Join(err, m.MkdirAll(dir, 0o777))
+	for _, entry := range entries {
+		data, readErr := fs.ReadFile(from, entry.Name())
+		file, writeErr := m.Create(m.PathJoin(dir, entry.Name()), vfs.WriteCategoryUnspecified)
+		if writeErr == nil {
+			_, writeErr = file.Write(data)
+		}
+		err = errors.Join(err, readErr, sync(file, writeErr))
+	}
+	return errors.Join(err, sync(m.OpenDir(dir)), sync(m.OpenDir("/")))
+}
 
 // AfterPowerCut returns a copy that holds what was synced, and about this percentage of the rest.
 func (m Memory) AfterPowerCut(percent int, rng *rand.Rand) Memory {
