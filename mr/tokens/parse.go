@@ -12,7 +12,7 @@ import (
 // A backslash at the very end stands for itself.
 func ParseDelimiters(text string) (string, error) {
 	if text == "" {
-		return "", errors.New("no delimiters given; --tokens lines splits at line ends alone")
+		return "", errors.New("no delimiters given; Tokens.Kind lines splits at line ends alone")
 	}
 	var set []byte
 	for rest := text; rest != ""; {

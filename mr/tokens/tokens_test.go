@@ -21,7 +21,7 @@ func TestValidate(t *testing.T) {
 		{options: Options{Kind: Lines, NgramMin: 2}, input: field},
 		{options: Options{Column: 2, Kind: Chars, NgramMax: MaxNgram}},
 		{options: Options{Lower: true, MaxLength: 3}, input: counts},
-		{options: Options{Kind: "verbs"}, want: `--tokens "verbs"`},
+		{options: Options{Kind: "verbs"}, want: `Tokens.Kind "verbs"`},
 		{options: Options{Normalize: "nfd"}, want: "nfc or nfkc"},
 		{options: Options{Record: "page"}, want: "line or file"},
 		{options: Options{Delimiters: "，"}, want: "ASCII"},
@@ -32,12 +32,12 @@ func TestValidate(t *testing.T) {
 		{options: Options{NgramMin: MaxNgram + 1}, want: "1 to 100"},
 		{options: Options{NgramMin: 3, NgramMax: 2}, want: "smaller"},
 		{options: Options{Lower: true, Stopwords: []string{"\xff"}}, want: "not UTF-8"},
-		{options: Options{Kind: Words, Regexp: "a"}, want: "--tokens words and --regexp"},
-		{options: Options{Kind: Lines, NgramMin: 2}, want: "--record file"},
-		{options: Options{Column: 1, NgramMin: 2}, want: "--record file"},
-		{options: Options{Delimiters: ","}, input: counts, want: "--delimiters has no meaning with --counts"},
-		{options: Options{DocFreq: true}, input: counts, want: "--doc-freq has no meaning with --counts"},
-		{options: Options{Record: File}, input: field, want: "--field"},
+		{options: Options{Kind: Words, Regexp: "a"}, want: "Tokens.Kind words and Tokens.Regexp"},
+		{options: Options{Kind: Lines, NgramMin: 2}, want: "Tokens.Record file"},
+		{options: Options{Column: 1, NgramMin: 2}, want: "Tokens.Record file"},
+		{options: Options{Delimiters: ","}, input: counts, want: "Tokens.Delimiters has no meaning with Input.Counts"},
+		{options: Options{DocFreq: true}, input: counts, want: "Tokens.DocFreq has no meaning with Input.Counts"},
+		{options: Options{Record: File}, input: field, want: "Input.Field"},
 	} {
 		err := c.options.Validate(c.input)
 		if (err == nil) != (c.want == "") || err != nil && (!strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "\n")) {

@@ -17,18 +17,18 @@ func (o Options) Validate(in input.Options) error {
 	if err := o.validateValues(); err != nil {
 		return err
 	}
-	tokenizers := o.tokenizerFlags()
+	tokenizers := o.tokenizers()
 	if len(tokenizers) > 1 {
 		return fmt.Errorf("%s and %s each say what a token is; give one of them", tokenizers[0], tokenizers[1])
 	}
-	if flags := append(tokenizers, o.recordFlags()...); in.Counts && len(flags) > 0 {
-		return fmt.Errorf("%s has no meaning with --counts, where each line holds one finished key", flags[0])
+	if names := append(tokenizers, o.recordOptions()...); in.Counts && len(names) > 0 {
+		return fmt.Errorf("%s has no meaning with Input.Counts, where each line holds one finished key", names[0])
 	}
-	if in.Field != "" && o.Record == File {
-		return errors.New("--record file has no meaning with --field, where a record is a JSON record or a Parquet row")
+	if len(in.AllFields()) > 0 && o.Record == File {
+		return errors.New("Tokens.Record file has no meaning with Input.Field, where a record is a JSON record or a Parquet row")
 	}
-	if least, _ := o.Ngrams(); least > 1 && in.Field == "" && o.Record != File && o.oneTokenPerLine() {
-		return fmt.Errorf("--ngram %d finds nothing where a line holds one token; --record file lets n-grams cross lines", least)
+	if least, _ := o.Ngrams(); least > 1 && len(in.AllFields()) == 0 && o.Record != File && o.oneTokenPerLine() {
+		return fmt.Errorf("Tokens.NgramMax %d finds nothing where a line holds one token; Tokens.Record file lets n-grams cross lines", least)
 	}
 	return nil
 }
@@ -37,73 +37,73 @@ func (o Options) validateValues() error {
 	least, most := o.Ngrams()
 	switch {
 	case !slices.Contains([]Kind{"", Space, Words, Letters, Chars, Lines}, o.Kind):
-		return fmt.Errorf("--tokens %q: want space, words, letters, chars or lines", o.Kind)
+		return fmt.Errorf("Tokens.Kind %q: want space, words, letters, chars or lines", o.Kind)
 	case !slices.Contains([]Form{"", NFC, NFKC}, o.Normalize):
-		return fmt.Errorf("--normalize %q: want nfc or nfkc", o.Normalize)
+		return fmt.Errorf("Tokens.Normalize %q: want nfc or nfkc", o.Normalize)
 	case !slices.Contains([]Record{"", Line, File}, o.Record):
-		return fmt.Errorf("--record %q: want line or file", o.Record)
+		return fmt.Errorf("Tokens.Record %q: want line or file", o.Record)
 	case slices.ContainsFunc([]byte(o.Delimiters), func(b byte) bool { return b >= utf8.RuneSelf }):
-		return fmt.Errorf("--delimiters %q: only ASCII bytes can be delimiters; --regexp can split at others", o.Delimiters)
+		return fmt.Errorf("Tokens.Delimiters %q: only ASCII bytes can be delimiters; Tokens.Regexp can split at others", o.Delimiters)
 	case o.Column < 0:
-		return fmt.Errorf("--column %d: columns are numbered from 1", o.Column)
+		return fmt.Errorf("Tokens.Column %d: columns are numbered from 1", o.Column)
 	case o.MinLength < 0 || o.MaxLength < 0:
-		return errors.New("--min-length and --max-length cannot be negative")
+		return errors.New("Tokens.MinLength and Tokens.MaxLength cannot be negative")
 	case o.MaxLength > 0 && o.MinLength > o.MaxLength:
-		return fmt.Errorf("--min-length %d is more than --max-length %d, which leaves no token", o.MinLength, o.MaxLength)
+		return fmt.Errorf("Tokens.MinLength %d is more than Tokens.MaxLength %d, which leaves no token", o.MinLength, o.MaxLength)
 	case least < 1 || most < 1 || most > MaxNgram:
-		return fmt.Errorf("--ngram: an n-gram has from 1 to %d tokens", MaxNgram)
+		return fmt.Errorf("Tokens.NgramMax: an n-gram has from 1 to %d tokens", MaxNgram)
 	case least > most:
-		return fmt.Errorf("--ngram %d-%d: the smaller number comes first", least, most)
+		return fmt.Errorf("Tokens.NgramMax %d-%d: the smaller number comes first", least, most)
 	}
 	if _, err := regexp.Compile(o.Regexp); err != nil {
 		// The error repeats the pattern unquoted, and a pattern may hold a line end.
 		if bad, ok := errors.AsType[*syntax.Error](err); ok {
-			return fmt.Errorf("--regexp %q: %s in %q", o.Regexp, bad.Code, bad.Expr)
+			return fmt.Errorf("Tokens.Regexp %q: %s in %q", o.Regexp, bad.Code, bad.Expr)
 		}
-		return fmt.Errorf("--regexp %q: %w", o.Regexp, err)
+		return fmt.Errorf("Tokens.Regexp %q: %w", o.Regexp, err)
 	}
 	for _, word := range o.Stopwords {
 		if o.NeedsUTF8() && !utf8.ValidString(word) {
-			return fmt.Errorf("--stopwords: %q is not UTF-8, so it can match no token", word)
+			return fmt.Errorf("Tokens.Stopwords: %q is not UTF-8, so it can match no token", word)
 		}
 	}
 	return nil
 }
 
-// tokenizerFlags names the options that replace the default tokenizer.
-func (o Options) tokenizerFlags() []string {
-	var flags []string
+// tokenizers names the options that replace the default tokenizer.
+func (o Options) tokenizers() []string {
+	var names []string
 	if o.Kind != "" && o.Kind != Space {
-		flags = append(flags, "--tokens "+string(o.Kind))
+		names = append(names, "Tokens.Kind "+string(o.Kind))
 	}
 	if o.Delimiters != "" {
-		flags = append(flags, "--delimiters")
+		names = append(names, "Tokens.Delimiters")
 	}
 	if o.Regexp != "" {
-		flags = append(flags, "--regexp")
+		names = append(names, "Tokens.Regexp")
 	}
-	return flags
+	return names
 }
 
-// recordFlags names the options that look at more than one token at a time.
-func (o Options) recordFlags() []string {
-	var flags []string
+// recordOptions names the options that look at more than one token at a time.
+func (o Options) recordOptions() []string {
+	var names []string
 	if o.Column > 0 {
-		flags = append(flags, "--column")
+		names = append(names, "Tokens.Column")
 	}
 	if _, most := o.Ngrams(); most > 1 {
-		flags = append(flags, "--ngram")
+		names = append(names, "Tokens.NgramMax")
 	}
 	if o.Record == File {
-		flags = append(flags, "--record file")
+		names = append(names, "Tokens.Record file")
 	}
 	if o.DocFreq {
-		flags = append(flags, "--doc-freq")
+		names = append(names, "Tokens.DocFreq")
 	}
-	return flags
+	return names
 }
 
 func (o Options) oneTokenPerLine() bool {
 	// NFKC can put a space inside a column.
-	return o.Kind == Lines || o.Column > 0 && len(o.tokenizerFlags()) == 0 && o.Normalize != NFKC
+	return o.Kind == Lines || o.Column > 0 && len(o.tokenizers()) == 0 && o.Normalize != NFKC
 }

@@ -54,27 +54,27 @@ func (c chunk) size() (n int) {
 	return n
 }
 
-// A sieve says which tokens of a chunk to keep. They fall in no pattern that a
-// processor could predict, so a stage first judges them all without a branch,
-// then settles the few that it had to leave in doubt, and last closes them up.
-type sieve struct {
+// A selection says which tokens of a chunk to keep. A branch on that would often
+// be mispredicted, so a stage first classifies all tokens without one, then looks
+// again at the few that it is unsure of, and last compacts those that are kept.
+type selection struct {
 	keep   [chunkLen]uint8 // 1 or 0
-	doubts [chunkLen]uint16
+	unsure [chunkLen]uint16
 }
 
-// judge records a quick verdict on token i, and returns the new number of doubts.
-func (s *sieve) judge(i int, keep bool, doubts int, inDoubt bool) int {
-	s.keep[uint(i)%chunkLen], s.doubts[uint(doubts)%chunkLen] = uint8(one(keep)), uint16(i)
-	return doubts + one(inDoubt)
+// classify records the first verdict on token i, and returns how many tokens are now unsure.
+func (s *selection) classify(i int, keep bool, unsure int, isUnsure bool) int {
+	s.keep[uint(i)%chunkLen], s.unsure[uint(unsure)%chunkLen] = uint8(one(keep)), uint16(i)
+	return unsure + one(isUnsure)
 }
 
 // passOn gives next the tokens of c that are kept.
-func (s *sieve) passOn(c chunk, next stage) error {
-	closeUp(c.tags, &s.keep)
-	return c.passOn(closeUp(c.spans, &s.keep), next)
+func (s *selection) passOn(c chunk, next stage) error {
+	compact(c.tags, &s.keep)
+	return c.passOn(compact(c.spans, &s.keep), next)
 }
 
-func closeUp[T kernel.Span | int64](items []T, keep *[chunkLen]uint8) (kept int) {
+func compact[T kernel.Span | int64](items []T, keep *[chunkLen]uint8) (kept int) {
 	for i, k := range keep[:len(items)] {
 		items[kept] = items[i]
 		kept += int(k)

@@ -47,7 +47,7 @@ func parseCount(line []byte) (keyLen int, amount int64, err error) {
 	}
 	keyLen = bytes.LastIndexByte(line, '\t')
 	if keyLen < 0 {
-		return 0, 0, fmt.Errorf("--counts wants key<TAB>integer, and the line %s has no TAB", excerpt(line))
+		return 0, 0, fmt.Errorf("Input.Counts wants key<TAB>integer, and the line %s has no TAB", excerpt(line))
 	}
 	digits := line[keyLen+1:]
 	amount, err = strconv.ParseInt(string(digits), 10, 64)
@@ -55,7 +55,7 @@ func parseCount(line []byte) (keyLen int, amount int64, err error) {
 		return 0, 0, fmt.Errorf("the count %s %w", excerpt(digits), errOverflow)
 	}
 	if err != nil {
-		return 0, 0, fmt.Errorf("--counts wants key<TAB>integer, and %s is no integer", excerpt(digits))
+		return 0, 0, fmt.Errorf("Input.Counts wants key<TAB>integer, and %s is no integer", excerpt(digits))
 	}
 	return keyLen, amount, nil
 }
@@ -70,5 +70,5 @@ func (m *Mapper) rejectCount(at int, cause error) error {
 	case m.skip(err):
 		return nil
 	}
-	return fmt.Errorf("%w; --skip-bad drops such lines", err)
+	return fmt.Errorf("%w; Input.SkipBad drops such lines", err)
 }

@@ -25,28 +25,28 @@ func isLineEnd(b byte) bool { return b == '\n' || b == '\r' }
 type cutter struct {
 	// within judges the place between two characters of a line.
 	within func(before, after rune) bool
-	// peeks says that within looks at the character after, so that the end of a
+	// looksAhead says that within looks at the character after, so that the end of a
 	// text that goes on is no cut.
-	peeks bool
-	// glue holds bytes with no cut between any two of them, so that a search
+	looksAhead bool
+	// uncut holds bytes with no cut between any two of them, so that a search
 	// passes a long token without judging each place. It goes with within.
-	glue *[256]bool
+	uncut *[256]bool
 }
 
-// glueOf returns the glue that holds the ASCII characters chosen, but no line end.
-func glueOf(chosen func(rune) bool) *[256]bool {
-	var glue [256]bool
+// uncutBytes returns the set of the ASCII characters chosen, without the line ends.
+func uncutBytes(chosen func(rune) bool) *[256]bool {
+	var uncut [256]bool
 	for b := range byte(utf8.RuneSelf) {
-		glue[b] = chosen(rune(b)) && !isLineEnd(b)
+		uncut[b] = chosen(rune(b)) && !isLineEnd(b)
 	}
-	return &glue
+	return &uncut
 }
 
 // cutAfter returns the cutter that cuts after each separator.
 func cutAfter(isSeparator func(rune) bool) cutter {
 	return cutter{
 		within: func(before, _ rune) bool { return isSeparator(before) },
-		glue:   glueOf(func(r rune) bool { return !isSeparator(r) }),
+		uncut:  uncutBytes(func(r rune) bool { return !isSeparator(r) }),
 	}
 }
 
@@ -66,7 +66,7 @@ func (c cutter) at(text []byte, i int) bool {
 			return false
 		}
 	}
-	if !c.peeks {
+	if !c.looksAhead {
 		return c.within(before, 0)
 	}
 	after, size := utf8.DecodeRune(text[i:])
@@ -80,8 +80,8 @@ func (c cutter) last(text []byte) int {
 	}
 	i := len(text)
 	for i > 0 && !c.at(text, i) {
-		if i--; c.glue[text[i]] {
-			for i > 0 && c.glue[text[i-1]] {
+		if i--; c.uncut[text[i]] {
+			for i > 0 && c.uncut[text[i-1]] {
 				i--
 			}
 		}
@@ -99,8 +99,8 @@ func (c cutter) next(text []byte, from int) int {
 		from += skip
 	}
 	for i := from + 1; i <= len(text); i++ {
-		if c.within != nil && c.glue[text[i-1]] {
-			for i < len(text) && c.glue[text[i]] {
+		if c.within != nil && c.uncut[text[i-1]] {
+			for i < len(text) && c.uncut[text[i]] {
 				i++
 			}
 		}

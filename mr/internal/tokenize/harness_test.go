@@ -67,11 +67,11 @@ func newRigWithin(tb testing.TB, c Config, limit int64) *rig {
 	return r
 }
 
-// checkRepaid fails if a mapper holds oversize memory between files.
-func (r *rig) checkRepaid() {
+// checkReleased fails if a mapper holds oversize memory between files.
+func (r *rig) checkReleased() {
 	for _, m := range r.mappers {
-		held := slices.ContainsFunc(m.lender.buffers, func(b *buffer) bool { return b.charged > 0 })
-		if held || m.seen != nil && m.seen.charged > 0 {
+		held := slices.ContainsFunc(m.buffers, func(b *buffer) bool { return b.lease != nil && b.lease.Size() > 0 })
+		if held || m.seen != nil && m.seen.lease.Size() > 0 {
 			r.tb.Error("a mapper kept memory that it was charged for")
 		}
 	}
@@ -79,7 +79,7 @@ func (r *rig) checkRepaid() {
 
 // mapFile maps file in batches of about size bytes.
 func (r *rig) mapFile(file []byte, size int) error {
-	defer r.checkRepaid()
+	defer r.checkReleased()
 	var carry []byte
 	for at, turn := 0, 0; ; turn++ {
 		n, dropped, err := r.nextCut(file[at:], size)
@@ -140,7 +140,7 @@ func checkFile(tb testing.TB, c Config, file []byte, sizes ...int) {
 	tb.Helper()
 	want, wantSkipped := tally{}, 0
 	var wantErr error
-	if c.Input.SkipBad {
+	if c.SkipBad {
 		wantSkipped, wantErr = reference.CountSkipping(want, file, c.Tokens)
 	} else {
 		wantErr = reference.Count(want, file, c.Tokens)
@@ -153,7 +153,7 @@ func checkFile(tb testing.TB, c Config, file []byte, sizes ...int) {
 		err := r.mapFile(file, size)
 		problem := ""
 		switch {
-		case errors.Is(wantErr, reference.ErrNotUTF8) && err != nil && bytes.Contains([]byte(err.Error()), []byte("--encoding")):
+		case errors.Is(wantErr, reference.ErrNotUTF8) && err != nil && bytes.Contains([]byte(err.Error()), []byte("Input.Encoding")):
 		case err != nil || wantErr != nil:
 			problem = fmt.Sprintf("error %v, want %v", err, wantErr)
 		case len(r.skipped) != wantSkipped:
@@ -163,7 +163,7 @@ func checkFile(tb testing.TB, c Config, file []byte, sizes ...int) {
 		}
 		if problem != "" {
 			tb.Fatalf("%v kernel, batches of %d, skip %v, %q, %d bytes %+.300q: %s",
-				c.Kernel, size, c.Input.SkipBad, c.Tokens.Settings(), len(file), file, problem)
+				c.Kernel, size, c.SkipBad, c.Tokens.Settings(), len(file), file, problem)
 		}
 	}
 }

@@ -20,27 +20,28 @@ type keySet struct {
 	mapper *Mapper
 	seed   maphash.Seed
 
-	slots    []uint64 // high bits of the hash, then the place
-	standing []uint64
-	blocks   [][]byte // the first is standing, and a long key has one to itself
-	origin   uint64   // place of the first block; never 0
-	keys     int
-	charged  int
+	slots  []uint64 // high bits of the hash, then the place
+	usual  []uint64
+	blocks [][]byte // the first needs no lease, and a long key has one to itself
+	origin uint64   // place of the first block; never 0
+	keys   int
+	lease  *memory.Lease // for the blocks after the first, and an enlarged table
 }
 
 const (
-	placeBits     = 44
-	placeMask     = 1<<placeBits - 1
-	keyBlockLen   = 64 << 10
-	lengthLen     = 4
-	standingSlots = 8192
+	placeBits   = 44
+	placeMask   = 1<<placeBits - 1
+	keyBlockLen = 64 << 10
+	lengthLen   = 4
+	usualSlots  = 8192
 )
 
 func newKeySet(m *Mapper) *keySet {
-	slots := make([]uint64, standingSlots)
+	slots := make([]uint64, usualSlots)
+	lease, _ := m.memory.Reserve(0, "the distinct keys of one record") // nothing is never refused
 	return &keySet{
-		mapper: m, seed: maphash.MakeSeed(),
-		slots: slots, standing: slots, blocks: [][]byte{make([]byte, 0, keyBlockLen)}, origin: 1,
+		mapper: m, lease: lease, seed: maphash.MakeSeed(),
+		slots: slots, usual: slots, blocks: [][]byte{make([]byte, 0, keyBlockLen)}, origin: 1,
 	}
 }
 
@@ -59,7 +60,7 @@ func (s *keySet) add(key []byte) (added bool, err error) {
 	last := len(s.blocks) - 1
 	if size := lengthLen + len(key); len(s.blocks[last])+size > keyBlockLen {
 		size = max(size, keyBlockLen)
-		if err := s.charge(size); err != nil {
+		if err := s.reserve(size); err != nil {
 			return false, err
 		}
 		s.blocks = append(s.blocks, make([]byte, 0, size))
@@ -84,11 +85,11 @@ func firstKey(entries []byte) []byte {
 // enlarge doubles the table. The blocks have every key, so the old table can go first.
 func (s *keySet) enlarge() error {
 	size := 2 * len(s.slots)
-	if len(s.slots) > standingSlots {
-		s.slots = s.standing
-		s.repay(size / 2 * wordLen)
+	growth := size
+	if len(s.slots) > usualSlots {
+		s.slots, growth = s.usual, size/2
 	}
-	if err := s.charge(size * wordLen); err != nil {
+	if err := s.reserve(growth * wordLen); err != nil {
 		return err
 	}
 	s.slots = make([]uint64, size)
@@ -108,32 +109,24 @@ func (s *keySet) enlarge() error {
 	return nil
 }
 
-func (s *keySet) charge(n int) error {
-	err := s.mapper.lender.grow(n, "the distinct keys of one record")
+func (s *keySet) reserve(n int) error {
+	err := s.lease.Resize(s.lease.Size() + int64(n))
 	if _, refused := errors.AsType[*memory.TooLargeError](err); refused {
 		// The refusal speaks of one step, and the record may need any number more.
 		return s.mapper.locate(fmt.Errorf(
-			"--doc-freq holds the distinct keys of a record, and this one has more than the %d that fit; raise --memory", s.keys))
-	}
-	if err == nil {
-		s.charged += n
+			"Tokens.DocFreq holds the distinct keys of a record, and this one has more than the %d that fit; raise Job.Memory", s.keys))
 	}
 	return err
 }
 
-func (s *keySet) repay(n int) {
-	s.mapper.lender.shrink(n)
-	s.charged -= n
-}
-
-// reset empties the set, and gives back what it was charged.
+// reset empties the set, and ends its lease.
 func (s *keySet) reset() {
 	last := len(s.blocks) - 1
 	s.origin = s.place(last, len(s.blocks[last]))
 	clear(s.blocks[1:])
 	s.blocks = append(s.blocks[:0], s.blocks[0][:0])
-	s.slots, s.keys = s.standing, 0
-	s.repay(s.charged)
+	s.slots, s.keys = s.usual, 0
+	s.lease.Release()
 	if s.origin > placeMask/2 {
 		clear(s.slots)
 		s.origin = 1

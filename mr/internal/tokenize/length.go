@@ -15,7 +15,7 @@ type lengthFilter struct {
 	next        stage
 	kernel      kernel.Kernel
 	least, most int
-	sieve       sieve
+	selection   selection
 	leads       [pieceLen / maskLen]uint64
 	starts      rankIndex // of characters
 }
@@ -26,7 +26,7 @@ func newLengthFilter(k kernel.Kernel, o tokens.Options, next stage) *lengthFilte
 
 func (f *lengthFilter) put(c chunk) error {
 	extent := c.extent()
-	text, keep := spanned(c.text, extent), f.sieve.keep[:len(c.spans)]
+	text, keep := spanned(c.text, extent), f.selection.keep[:len(c.spans)]
 	least, width := f.least, uint(f.most-f.least)
 	fits := func(length int) uint8 { return uint8(one(uint(length-least) <= width)) }
 	switch {
@@ -45,7 +45,7 @@ func (f *lengthFilter) put(c chunk) error {
 			keep[i] = fits(countRunes(spanned(c.text, s)))
 		}
 	}
-	return f.sieve.passOn(c, f.next)
+	return f.selection.passOn(c, f.next)
 }
 
 // countRunes is utf8.RuneCount without the copy that it makes of a long text.

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/wordcount/mr/input"
 	"example.com/wordcount/mr/internal/kernel"
 	"example.com/wordcount/mr/internal/memory"
 	"example.com/wordcount/mr/internal/record"
@@ -40,7 +39,7 @@ func TestTokenPastTheKeyLimit(t *testing.T) {
 			c := configFor(o)
 			c.MaxKey = limit
 			for _, size := range []int{1, len(file)} {
-				wantError(t, newRig(t, c).mapFile(file, size), "key limit of 32768 bytes", "--max-length")
+				wantError(t, newRig(t, c).mapFile(file, size), "key limit of 32768 bytes", "Tokens.MaxLength")
 			}
 			c.Tokens.MaxLength = 100
 			checkFile(t, c, file, 1, 1000, len(file))
@@ -111,11 +110,11 @@ func TestErrorsNameThePlace(t *testing.T) {
 	c := configFor(tokens.Options{Lower: true})
 	for _, size := range []int{1, 100} {
 		wantError(t, newRig(t, c).mapFile([]byte("fine\nCaf\xe9 x\n"), size),
-			`"file": byte 8: invalid UTF-8 (0xe9)`, "--encoding", "--skip-bad")
+			`"file": byte 8: invalid UTF-8 (0xe9)`, "Input.Encoding", "Input.SkipBad")
 	}
 	c.MaxKey = 100
-	wantError(t, newRig(t, c).mapFile([]byte(strings.Repeat("\xe9", 3*pieceLen)), 1), "invalid UTF-8", "--encoding")
-	c.Input.Field = "text"
+	wantError(t, newRig(t, c).mapFile([]byte(strings.Repeat("\xe9", 3*pieceLen)), 1), "invalid UTF-8", "Input.Encoding")
+	c.HasFields = true
 	wantError(t, newRig(t, c).mappers[0].Map(context.Background(), fieldBatch("a", "b", "c\n\xff")), `"file": record at 200: invalid UTF-8`)
 }
 
@@ -137,12 +136,12 @@ func TestOnlyWholeRecordsAreHeld(t *testing.T) {
 		held, carries, byFile bool
 	}{
 		{config: Config{}},
-		{config: Config{Input: input.Options{SkipBad: true}}},
+		{config: Config{SkipBad: true}},
 		{config: Config{Tokens: tokens.Options{NgramMin: 3}}, carries: true},
 		{config: Config{Tokens: tokens.Options{Record: tokens.File, DocFreq: true}}, byFile: true},
 		{config: Config{Tokens: tokens.Options{NgramMin: 3, DocFreq: true}}, carries: true},
-		{config: Config{Tokens: tokens.Options{DocFreq: true}, Input: input.Options{SkipBad: true}}, held: true},
-		{config: Config{Tokens: tokens.Options{Lower: true}, Input: input.Options{SkipBad: true}}, held: true},
+		{config: Config{Tokens: tokens.Options{DocFreq: true}, SkipBad: true}, held: true},
+		{config: Config{Tokens: tokens.Options{Lower: true}, SkipBad: true}, held: true},
 		{config: Config{WholeLines: true}, held: true},
 	} {
 		r := newRig(t, c.config)
@@ -164,13 +163,13 @@ func manyKeys(n int) []byte {
 }
 
 func TestLargeRecordsUnderDocFreq(t *testing.T) {
-	keys := string(manyKeys(3*standingSlots)) + strings.Repeat("x", 2*keyBlockLen) + " after_the_long_key "
+	keys := string(manyKeys(3*usualSlots)) + strings.Repeat("x", 2*keyBlockLen) + " after_the_long_key "
 	for _, record := range []tokens.Record{tokens.Line, tokens.File} {
 		c := configFor(tokens.Options{DocFreq: true, Record: record})
 		checkFile(t, c, []byte(keys+keys+"\nkey1 key1\n"+keys), 10_000, 1<<20)
 
 		err := newRigWithin(t, c, 1<<20).mapFile(manyKeys(100_000), 10_000)
-		wantError(t, err, `"file": byte `, "--doc-freq", "raise --memory")
+		wantError(t, err, `"file": byte `, "Tokens.DocFreq", "raise Job.Memory")
 	}
 }
 

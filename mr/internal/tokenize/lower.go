@@ -17,7 +17,7 @@ import (
 // such as Σ or İ, goes to the library.
 
 func newLowerTable() *runeTable {
-	return &runeTable{standIn: func(r rune) uint32 {
+	return &runeTable{substitute: func(r rune) uint32 {
 		lower := unicode.ToLower(r)
 		if r == 'Σ' || utf8.RuneLen(lower) != utf8.RuneLen(r) {
 			return repeated(flagged)

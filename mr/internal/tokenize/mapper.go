@@ -13,10 +13,11 @@ import (
 
 // A Mapper is one worker's chain of stages.
 type Mapper struct {
-	plan   *Plan
-	lender lender
-	// rehearses says that the Mapper serves Carry, and counts and reports nothing.
-	rehearses bool
+	plan    *Plan
+	memory  memory.Reserver
+	buffers []*buffer
+	// isLookBack says that the Mapper serves Carry, and counts and reports nothing.
+	isLookBack bool
 
 	column     *columnPicker
 	normalizer *normalizer
@@ -26,6 +27,7 @@ type Mapper struct {
 	ngrams     *ngramJoiner
 	seen       *keySet
 
+	ctx   context.Context
 	batch *record.Batch
 	at    int           // where the current piece starts in the batch
 	piece []byte        // what the tokenizer is scanning, and slack where there is some
@@ -39,23 +41,23 @@ type Mapper struct {
 }
 
 // NewMapper returns a Mapper for one goroutine. What it needs beyond the plan's
-// Footprint is charged to the account. Without a sink, it only rehearses.
-func (p *Plan) NewMapper(sink Sink, account *memory.Account) *Mapper {
+// Footprint is reserved. The sink is nil only for Carry.
+func (p *Plan) NewMapper(sink Sink, from memory.Reserver) *Mapper {
 	k, o := p.config.Kernel, p.config.Tokens
-	m := &Mapper{plan: p, lender: lender{account: account}, rehearses: sink == nil, tokenizer: p.grammar.newTokenizer()}
+	m := &Mapper{plan: p, memory: from, isLookBack: sink == nil, tokenizer: p.grammar.newTokenizer()}
 	m.yield = m.putSpans
 
 	// The stages are linked from the last to the first.
 	var next stage
 	switch {
-	case m.rehearses:
+	case m.isLookBack:
 		next = func(chunk) error { return nil }
-	case p.config.Input.Counts:
+	case p.config.Counts:
 		next = func(c chunk) error { return sink.Add(c.text, c.spans, c.tags) }
 	default:
 		next = func(c chunk) error { return sink.Count(c.text, c.spans) }
 	}
-	if o.DocFreq && !m.rehearses {
+	if o.DocFreq && !m.isLookBack {
 		m.seen = newKeySet(m)
 		next = (&repeatFilter{next: next, others: m.seen}).put
 	}
@@ -73,12 +75,12 @@ func (p *Plan) NewMapper(sink Sink, account *memory.Account) *Mapper {
 	if o.Lower {
 		next = newLowerer(m, next).put
 	}
-	if p.config.Input.Counts {
+	if p.config.Counts {
 		next = m.parseCounts(next)
 	}
 	m.first = next
 
-	if p.mindsRecords() {
+	if p.tracksRecords() {
 		m.lines, m.tags = &lineIndex{kernel: k}, make([]int64, chunkLen)
 	}
 	if p.form != nil {
@@ -104,7 +106,7 @@ func (m *Mapper) Map(ctx context.Context, b *record.Batch) error {
 	return err
 }
 
-// Close gives back what the Mapper has charged.
+// Close gives back what the Mapper has reserved.
 func (m *Mapper) Close() {
 	m.endBatch()
 	if m.seen != nil {
@@ -115,12 +117,14 @@ func (m *Mapper) Close() {
 // endBatch lets go of the batch, which may be oversize, and of the scratch memory.
 func (m *Mapper) endBatch() {
 	m.batch, m.piece = nil, nil
-	m.lender.repay()
+	for _, b := range m.buffers {
+		b.release()
+	}
 }
 
-// rehearse maps text, and returns the tokens that n-grams after it start with.
+// lookBack maps text, and returns the tokens that n-grams after it start with.
 // They are settled if no text further back could change them.
-func (m *Mapper) rehearse(prev, text []byte) (carry []byte, settled bool, err error) {
+func (m *Mapper) lookBack(prev, text []byte) (carry []byte, settled bool, err error) {
 	m.record++
 	first := m.record
 	if err := m.mapBatch(context.Background(), &record.Batch{Text: text, Carry: prev}); err != nil {
@@ -131,7 +135,7 @@ func (m *Mapper) rehearse(prev, text []byte) (carry []byte, settled bool, err er
 }
 
 func (m *Mapper) mapBatch(ctx context.Context, b *record.Batch) error {
-	m.lender.ctx, m.batch, m.at = ctx, b, 0
+	m.ctx, m.batch, m.at = ctx, b, 0
 	if m.ngrams != nil {
 		if err := m.ngrams.load(b.Carry); err != nil {
 			return err
@@ -139,14 +143,14 @@ func (m *Mapper) mapBatch(ctx context.Context, b *record.Batch) error {
 	}
 	o := m.plan.config.Tokens
 	if b.Ends == nil {
-		m.linesAreRecords = m.plan.mindsRecords() && o.Record != tokens.File
+		m.linesAreRecords = m.plan.tracksRecords() && o.Record != tokens.File
 		return m.mapLines()
 	}
 	// Short records are cheaper in bulk, and seldom hold a line end.
-	inBulk := !m.plan.mindsRecords() && o.Kind != tokens.Lines ||
+	inBulk := !m.plan.tracksRecords() && o.Kind != tokens.Lines ||
 		bytes.Count(b.Text, []byte{'\n'}) == len(b.Ends) && bytes.IndexByte(b.Text, '\r') < 0
-	if inBulk && m.understands(b.Text) {
-		m.linesAreRecords = m.plan.mindsRecords()
+	if inBulk && m.isReadable(b.Text) {
+		m.linesAreRecords = m.plan.tracksRecords()
 		return m.mapText(0, len(b.Text))
 	}
 	m.linesAreRecords = false
@@ -162,7 +166,7 @@ func (m *Mapper) mapText(from, to int) error {
 	m.at = from
 	// Stages read into the capacity of a piece, which must not pass the batch.
 	for piece := range cut.pieces(slices.Clip(m.batch.Text)[from:to]) {
-		err := context.Cause(m.lender.ctx)
+		err := context.Cause(m.ctx)
 		switch {
 		case err != nil:
 		case m.column != nil:
@@ -180,7 +184,7 @@ func (m *Mapper) mapText(from, to int) error {
 
 func (m *Mapper) mapPiece(piece []byte) error {
 	p := m.plan
-	if len(piece) > p.maxStretch() && !p.grammar.wholeLines && !p.config.Input.Counts {
+	if len(piece) > p.maxStretch() && !p.grammar.wholeLines && !p.config.Counts {
 		// The splitter would have asked too, had a batch ended inside this piece.
 		if err := p.Overlong(piece); err != nil {
 			return m.locate(err)

@@ -107,7 +107,7 @@ func (g *ngramJoiner) checkLengths() error {
 		}
 		if run := g.joined.bytes[g.starts[first] : g.starts[last+1]-1]; len(run) > limit {
 			return g.mapper.locate(fmt.Errorf(
-				"the n-gram %s is longer than the key limit of %d bytes; --max-length drops long tokens", excerpt(run), limit))
+				"the n-gram %s is longer than the key limit of %d bytes; Tokens.MaxLength drops long tokens", excerpt(run), limit))
 		}
 	}
 	return nil

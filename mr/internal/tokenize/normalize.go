@@ -13,11 +13,11 @@ import (
 
 // Text is normalized a segment at a time: a character that nothing before it can
 // combine with, and the marks and jamo after it. Nearly every segment is one
-// character that is normal as it stands. Stand-ins flag the others, and only
+// character that is normal as it stands. Substitutes flag the others, and only
 // those go to the library, whose answers are remembered because it allocates
 // for each.
 
-// A normalForm is a Unicode normal form and its stand-ins. The first byte of one
+// A normalForm is a Unicode normal form and its substitutes. The first byte of one
 // is flagged if the character continues a segment, and the rest if it does that
 // or is not normal.
 type normalForm struct {
@@ -33,7 +33,7 @@ func newNormalForm(name tokens.Form) *normalForm {
 	startsSegment := func(text string) bool {
 		return form.PropertiesString(text).BoundaryBefore() && form.FirstBoundaryInString(text) == 0
 	}
-	return &normalForm{form: form, flags: &runeTable{standIn: func(r rune) uint32 {
+	return &normalForm{form: form, flags: &runeTable{substitute: func(r rune) uint32 {
 		switch normal := form.String(string(r)); {
 		case !startsSegment(string(r)) || !startsSegment(normal):
 			return repeated(flagged)
@@ -50,7 +50,7 @@ func (f *normalForm) before(normal cutter) cutter {
 	if normal.within == nil {
 		return normal
 	}
-	return cutter{peeks: true, glue: normal.glue, within: func(before, after rune) bool {
+	return cutter{looksAhead: true, uncut: normal.uncut, within: func(before, after rune) bool {
 		switch flags := f.flags.lookup(after); {
 		case byte(flags) == flagged:
 			return false

@@ -21,8 +21,8 @@ import (
 // token may hide in the stretch, like the 1 of "aaa…a.1". So each window is
 // checked, and one that may hold the start of another token is an error.
 
-var errAttached = errors.New("--max-length cannot tell where a token that is longer than the key limit ends; " +
-	"put white space after it, or count with -t space or -t letters and no --normalize")
+var errAttached = errors.New("Tokens.MaxLength cannot tell where a token that is longer than the key limit ends; " +
+	"put white space after it, or count with Tokens.Kind space or letters and no Tokens.Normalize")
 
 // maxStretch is the longest stretch without a cut that is tokenized. Besides a
 // key it may hold a separator.
@@ -94,7 +94,7 @@ func (p *Plan) Resume(text []byte) (int, error) {
 // checkDropped checks a window of a stretch, which may start and end inside characters.
 func (p *Plan) checkDropped(window []byte) error {
 	c := &p.config
-	if !c.Tokens.NeedsUTF8() || c.Tokens.Kind == tokens.Lines && c.Input.SkipBad {
+	if !c.Tokens.NeedsUTF8() || c.Tokens.Kind == tokens.Lines && c.SkipBad {
 		return nil
 	}
 	if window = trimPartialRunes(window); !c.Kernel.ValidUTF8(window) {
@@ -159,9 +159,9 @@ func lastSegment(text []byte) (segment []byte) {
 }
 
 func (p *Plan) tooLong(token []byte) error {
-	advice := "--max-length drops such tokens"
+	advice := "Tokens.MaxLength drops such tokens"
 	if p.config.Tokens.MaxLength > 0 {
-		advice = "--max-length is too high to drop it, or cannot tell where it ends"
+		advice = "Tokens.MaxLength is too high to drop it, or cannot tell where it ends"
 	}
 	return fmt.Errorf("the token %s is longer than the key limit of %d bytes; %s", excerpt(token), p.config.MaxKey, advice)
 }

@@ -20,7 +20,6 @@ import (
 	"sync"
 	"unicode"
 
-	"example.com/wordcount/mr/input"
 	"example.com/wordcount/mr/internal/kernel"
 	"example.com/wordcount/mr/internal/memory"
 	"example.com/wordcount/mr/internal/record"
@@ -39,12 +38,16 @@ type Sink interface {
 // Config describes the map step of a job.
 type Config struct {
 	Tokens tokens.Options
-	Input  input.Options
+	// Counts says that plain text is lines of a key, a TAB and an amount.
+	Counts bool
+	// HasFields says that all batches are values, and Grouped that they have Groups.
+	HasFields, Grouped bool
+	// SkipBad drops the lines and values that are malformed, and reports each to Skip.
+	SkipBad bool
 	// MaxKey is the most bytes in a key.
 	MaxKey int
 	Kernel kernel.Kernel
-	// Skip reports a line or record dropped under Input.SkipBad. It must be
-	// safe for concurrent use.
+	// Skip must be safe for concurrent use.
 	Skip func(error)
 	// WholeLines cuts at line ends only, for a job that reads with [EachRecord].
 	WholeLines bool
@@ -65,8 +68,8 @@ type Plan struct {
 	lowers *runeTable  // nil without Lower
 	stop   *stopSet    // nil without Stopwords
 
-	carriers sync.Pool      // of *Mapper, for Carry
-	budget   *memory.Budget // that they charge
+	carriers sync.Pool       // of *Mapper, for Carry
+	budget   memory.Reserver // that they reserve from
 }
 
 // A grammar says what a token is.
@@ -85,12 +88,9 @@ type tokenizer interface {
 	Scan(piece []byte, yield func([]kernel.Span) error) error
 }
 
-// NewPlan checks and compiles c.
+// NewPlan compiles c, whose Tokens must be valid.
 func NewPlan(c Config) (*Plan, error) {
 	o := c.Tokens
-	if err := o.Validate(c.Input); err != nil {
-		return nil, err
-	}
 	g, err := newGrammar(c)
 	if err != nil {
 		return nil, err
@@ -116,7 +116,7 @@ func NewPlan(c Config) (*Plan, error) {
 func newGrammar(c Config) (grammar, error) {
 	k, o := c.Kernel, c.Tokens
 	switch {
-	case o.Kind == tokens.Lines || c.Input.Counts:
+	case o.Kind == tokens.Lines || c.Counts:
 		return grammar{newTokenizer: func() tokenizer { return newLineTokenizer(k) }}, nil
 	case o.Regexp != "":
 		return regexpGrammar(k, o)
@@ -135,13 +135,13 @@ func newGrammar(c Config) (grammar, error) {
 // needsWholeLines reports whether a line must reach one worker in one batch.
 func (p *Plan) needsWholeLines() bool {
 	o := p.config.Tokens
-	return p.grammar.wholeLines || p.config.WholeLines || p.config.Input.Counts || o.Column > 0 ||
+	return p.grammar.wholeLines || p.config.WholeLines || p.config.Counts || o.Column > 0 ||
 		// Damage must not leave half a record counted.
-		p.config.Input.SkipBad && (o.NeedsUTF8() || o.DocFreq && o.Record != tokens.File)
+		p.config.SkipBad && (o.NeedsUTF8() || o.DocFreq && o.Record != tokens.File)
 }
 
-// mindsRecords reports whether a stage must know which record a token is in.
-func (p *Plan) mindsRecords() bool { return p.most > 1 || p.config.Tokens.DocFreq }
+// tracksRecords reports whether a stage must know which record a token is in.
+func (p *Plan) tracksRecords() bool { return p.most > 1 || p.config.Tokens.DocFreq }
 
 // wholeFiles reports whether a record's state lasts from batch to batch.
 func (p *Plan) wholeFiles() bool {
@@ -150,17 +150,17 @@ func (p *Plan) wholeFiles() bool {
 
 // dividesLines reports whether a line is a record whose state may last from batch to batch.
 func (p *Plan) dividesLines() bool {
-	return p.config.Tokens.DocFreq && !p.wholeFiles() && p.config.Input.Field == "" && p.batchCut.within != nil
+	return p.config.Tokens.DocFreq && !p.wholeFiles() && !p.config.HasFields && p.batchCut.within != nil
 }
 
 // carries reports whether an n-gram can start in one batch and end in the next.
 func (p *Plan) carries() bool {
-	return p.most > 1 && p.config.Input.Field == "" &&
+	return p.most > 1 && !p.config.HasFields &&
 		(p.config.Tokens.Record == tokens.File || p.batchCut.within != nil)
 }
 
 // Cutting says how plain text may be divided. Its Carry reserves memory from budget.
-func (p *Plan) Cutting(budget *memory.Budget) record.Cutting {
+func (p *Plan) Cutting(budget memory.Reserver) record.Cutting {
 	p.budget = budget
 	c := record.Cutting{Cutter: p, Carries: p.carries(), WholeFiles: p.wholeFiles(), PinLines: p.dividesLines()}
 	lineIsToken := p.config.Tokens.Kind == tokens.Lines && p.config.Tokens.Column == 0 && !p.config.WholeLines
@@ -170,14 +170,14 @@ func (p *Plan) Cutting(budget *memory.Budget) record.Cutting {
 	return c
 }
 
-// Footprint is the most that a worker holds without charging for it.
+// Footprint is the most that a worker holds without a lease.
 func (p *Plan) Footprint() int64 {
 	const base, stage = 64 << 10, 192 << 10
 	o := p.config.Tokens
-	stages := one(o.Kind != "" && o.Kind != tokens.Space || o.Regexp != "" || p.config.Input.Counts || p.config.WholeLines) +
+	stages := one(o.Kind != "" && o.Kind != tokens.Space || o.Regexp != "" || p.config.Counts || p.config.WholeLines) +
 		one(o.Column > 0) + one(p.form != nil) + one(o.Lower) + one(p.most > 1) + one(o.DocFreq)
 	if p.carries() {
-		return 2 * int64(base+stages*stage) // the worker may have to rehearse as well
+		return 2 * int64(base+stages*stage) // the worker may run Carry as well
 	}
 	return int64(base + stages*stage)
 }

@@ -7,7 +7,6 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"example.com/wordcount/mr/input"
 	"example.com/wordcount/mr/internal/kernel"
 	"example.com/wordcount/mr/internal/tokenize/reference"
 	"example.com/wordcount/mr/tokens"
@@ -98,9 +97,9 @@ func spoil(random *rand.Rand, text []byte) {
 
 func randomCase(random *rand.Rand, size int) (Config, []byte) {
 	c := Config{Tokens: randomOptions(random), Kernel: pick(random, kernel.Available()...)}
-	c.Input.SkipBad = random.IntN(4) == 0
+	c.SkipBad = random.IntN(4) == 0
 	text := randomText(random, 1+random.IntN(size))
-	if (c.Input.SkipBad || !c.Tokens.NeedsUTF8()) && random.IntN(2) == 0 || random.IntN(30) == 0 {
+	if (c.SkipBad || !c.Tokens.NeedsUTF8()) && random.IntN(2) == 0 || random.IntN(30) == 0 {
 		spoil(random, text)
 	}
 	return c, text
@@ -126,7 +125,7 @@ func TestFieldValuesAreRecords(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 3))
 	for range 600 {
 		c := configFor(randomOptions(random))
-		c.Input = input.Options{Field: "text", SkipBad: true}
+		c.HasFields, c.SkipBad = true, true
 		whole := c.Tokens
 		c.Tokens.Record, whole.Record = "", tokens.File
 		var records []string

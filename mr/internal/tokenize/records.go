@@ -13,8 +13,8 @@ import (
 // This file walks the lines and records of a batch, setting bad ones aside
 // before any of their tokens is counted.
 
-// understands reports whether text is UTF-8, or need not be.
-func (m *Mapper) understands(text []byte) bool {
+// isReadable reports whether text is UTF-8, or need not be.
+func (m *Mapper) isReadable(text []byte) bool {
 	c := &m.plan.config
 	return !c.Tokens.NeedsUTF8() || c.Kernel.ValidUTF8(text)
 }
@@ -30,7 +30,7 @@ func (m *Mapper) mapLines() error {
 	for piece := range m.plan.batchCut.pieces(text) {
 		to := from + len(piece)
 		var err error
-		if m.understands(piece) {
+		if m.isReadable(piece) {
 			err = m.mapText(from, to)
 		} else {
 			err = m.mapAroundBadLines(from, to)
@@ -68,7 +68,7 @@ func (m *Mapper) mapRecords() error {
 	for _, end := range m.batch.Ends {
 		m.record++
 		var err error
-		if record := m.batch.Text[from:end]; m.understands(record) {
+		if record := m.batch.Text[from:end]; m.isReadable(record) {
 			// An empty value keeps its line end, and so is one empty line.
 			err = m.mapText(from, max(int(end), from+1))
 		} else {
@@ -122,19 +122,19 @@ func (m *Mapper) rejectBytes(at int) error {
 }
 
 // skip reports whether bad input is dropped, and if so tells the job about it,
-// unless the Mapper only rehearses.
+// unless the Mapper serves Carry.
 func (m *Mapper) skip(err error) bool {
-	if m.rehearses {
-		return m.plan.config.Input.SkipBad
+	if m.isLookBack {
+		return m.plan.config.SkipBad
 	}
 	return m.plan.skip(err)
 }
 
 func (p *Plan) skip(err error) bool {
-	if p.config.Input.SkipBad && p.config.Skip != nil {
+	if p.config.SkipBad && p.config.Skip != nil {
 		p.config.Skip(err)
 	}
-	return p.config.Input.SkipBad
+	return p.config.SkipBad
 }
 
 // place adds to err the source and the offset of that index of the batch.
@@ -167,7 +167,7 @@ func notUTF8(text []byte) error {
 }
 
 func withUTF8Advice(err error) error {
-	return fmt.Errorf("%w; name the input's encoding with --encoding, or drop such text with --skip-bad", err)
+	return fmt.Errorf("%w; name the input's encoding with Input.Encoding, or drop such text with Input.SkipBad", err)
 }
 
 // excerpt quotes the start of text.

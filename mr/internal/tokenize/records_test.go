@@ -8,14 +8,13 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/wordcount/mr/input"
 	"example.com/wordcount/mr/internal/record"
 	"example.com/wordcount/mr/internal/tokenize/reference"
 	"example.com/wordcount/mr/tokens"
 )
 
 func countsRig(t *testing.T, o tokens.Options, skipBad bool) *rig {
-	return newRig(t, Config{Tokens: o, Kernel: fastest(), Input: input.Options{Counts: true, SkipBad: skipBad}})
+	return newRig(t, Config{Tokens: o, Kernel: fastest(), Counts: true, SkipBad: skipBad})
 }
 
 func TestCountsAreAddedUp(t *testing.T) {
@@ -33,7 +32,7 @@ func TestCountsAreAddedUp(t *testing.T) {
 func TestBadCounts(t *testing.T) {
 	for line, cause := range map[string]string{"b 1": "no TAB", "b\t": "no integer", "b\t1.5": "no integer", "7": "no TAB"} {
 		file := []byte("a\t1\n" + line + "\na\t2\n")
-		wantError(t, countsRig(t, tokens.Options{}, false).mapFile(file, 100), `"file": byte 4: `, cause, "--skip-bad")
+		wantError(t, countsRig(t, tokens.Options{}, false).mapFile(file, 100), `"file": byte 4: `, cause, "Input.SkipBad")
 		r := countsRig(t, tokens.Options{}, true)
 		if err := r.mapFile(file, 100); err != nil || len(r.skipped) != 1 || difference(r.counts, tally{"a": 3}) != "" {
 			t.Errorf("%q: %v, skipped %v, counts %v", line, err, r.skipped, r.counts)

@@ -26,35 +26,35 @@ func masksFor(masks []uint64, n int) []uint64 { return masks[:(n+maskLen-1)/mask
 // positions has room for the set bits of a window.
 type positions [windowLen + kernel.PositionsSlack]uint32
 
-// A runeTable gives each character a stand-in of the same width in bytes, such
-// as its lower case or the name of its class. Offsets in a text of stand-ins
+// A runeTable gives each character a substitute of the same width in bytes, such
+// as its lower case or the name of its class. Offsets in a text of substitutes
 // are offsets in the text, so vector loops made for ASCII can work on either.
 //
 // An entry is worked out when it is first needed, since a text uses few
 // characters and a short job must start at once. Workers that race to do so
 // store the same value.
 type runeTable struct {
-	// standIn returns bytes in little-endian order, the first of them not zero.
-	standIn func(rune) uint32
-	entries [2 << 16]atomic.Uint32 // the two planes that are in common use
+	// substitute returns bytes in little-endian order, the first of them not zero.
+	substitute func(rune) uint32
+	entries    [2 << 16]atomic.Uint32 // the two planes that are in common use
 }
 
 func (t *runeTable) lookup(r rune) uint32 {
 	if int(r) >= len(t.entries) {
-		return t.standIn(r)
+		return t.substitute(r)
 	}
 	entry := t.entries[r].Load()
 	if entry == 0 {
-		entry = t.standIn(r)
+		entry = t.substitute(r)
 		t.entries[r].Store(entry)
 	}
 	return entry
 }
 
-// repeated is the stand-in made of b alone.
+// repeated is the substitute made of b alone.
 func repeated(b byte) uint32 { return uint32(b) * 0x01010101 }
 
-// encoded is the stand-in that spells r.
+// encoded is the substitute that spells r.
 func encoded(r rune) uint32 {
 	var b [utf8.UTFMax]byte
 	utf8.EncodeRune(b[:], r)
@@ -63,7 +63,7 @@ func encoded(r rune) uint32 {
 
 // flagTable returns a table that marks the characters chosen, and only them, as flagged.
 func flagTable(chosen func(rune) bool) *runeTable {
-	return &runeTable{standIn: func(r rune) uint32 {
+	return &runeTable{substitute: func(r rune) uint32 {
 		if chosen(r) {
 			return repeated(flagged)
 		}
@@ -71,7 +71,7 @@ func flagTable(chosen func(rune) bool) *runeTable {
 	}}
 }
 
-// A patcher writes stand-ins for one worker.
+// A patcher writes substitutes for one worker.
 type patcher struct {
 	kernel kernel.Kernel
 	table  *runeTable
@@ -79,7 +79,7 @@ type patcher struct {
 	leads  positions
 }
 
-// patch writes to dst the stand-in of each character of text that is not ASCII,
+// patch writes to dst the substitute of each character of text that is not ASCII,
 // and leaves the rest of dst alone. The text must be UTF-8.
 func (p *patcher) patch(dst, text []byte) {
 	for at := 0; at < len(text); at += windowLen {
@@ -92,9 +92,9 @@ func (p *patcher) patch(dst, text []byte) {
 				break
 			}
 			r, size := utf8.DecodeRune(text[leads[0]:])
-			var standIn [utf8.UTFMax]byte
-			binary.LittleEndian.PutUint32(standIn[:], p.table.lookup(r))
-			copy(dst[leads[0]:], standIn[:size])
+			var substitute [utf8.UTFMax]byte
+			binary.LittleEndian.PutUint32(substitute[:], p.table.lookup(r))
+			copy(dst[leads[0]:], substitute[:size])
 			leads = leads[1:]
 		}
 	}

@@ -22,8 +22,8 @@ func delimiterGrammar(k kernel.Kernel, delimiters string) grammar {
 	set := kernel.NewByteSet(delimiters + lineEnds)
 	mark := func(masks []uint64, window []byte) { k.Classify(masks, window, set) }
 	cut := cutAfter(func(r rune) bool { return strings.ContainsRune(delimiters, r) })
-	for b := utf8.RuneSelf; b < len(cut.glue); b++ {
-		cut.glue[b] = true
+	for b := utf8.RuneSelf; b < len(cut.uncut); b++ {
+		cut.uncut[b] = true
 	}
 	return grammar{cut: cut, newTokenizer: func() tokenizer { return kernel.NewScanner(k, mark) }}
 }
@@ -47,12 +47,12 @@ func runGrammar(k kernel.Kernel, isSeparator func(rune) bool) grammar {
 }
 
 // A separatorMarker finds the ASCII separators of a window in the text, and the
-// others among their stand-ins.
+// others among their substitutes.
 type separatorMarker struct {
-	ascii    *kernel.ByteSet
-	patcher  patcher
-	standIns []byte
-	wide     []uint64
+	ascii       *kernel.ByteSet
+	patcher     patcher
+	substitutes []byte
+	wide        []uint64
 }
 
 func (s *separatorMarker) mark(masks []uint64, window []byte) {
@@ -60,9 +60,9 @@ func (s *separatorMarker) mark(masks []uint64, window []byte) {
 	if !k.Classify(masks, window, s.ascii) {
 		return
 	}
-	s.standIns, s.wide = append(s.standIns[:0], window...), append(s.wide[:0], masks...)
-	s.patcher.patch(s.standIns, window)
-	k.AtLeast(s.wide, s.standIns, flagged)
+	s.substitutes, s.wide = append(s.substitutes[:0], window...), append(s.wide[:0], masks...)
+	s.patcher.patch(s.substitutes, window)
+	k.AtLeast(s.wide, s.substitutes, flagged)
 	for i, wide := range s.wide {
 		masks[i] |= wide
 	}

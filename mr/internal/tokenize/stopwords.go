@@ -9,7 +9,7 @@ import (
 
 // A stopSet holds stop words. A short word fits a slot together with its
 // length, so that one compare decides. A slot that two words want, or a long
-// one, is contested, and sends its tokens to the map.
+// one, is marked as collided, and sends its tokens to the map.
 type stopSet struct {
 	slots []uint64
 	shift uint
@@ -18,8 +18,8 @@ type stopSet struct {
 
 const (
 	shortWord = wordLen - 1
-	// contested is no stamp, and neither is 0, since the top byte of one is from 1 to 9.
-	contested = math.MaxUint64
+	// collided is no stamp, and neither is 0, since the top byte of one is from 1 to 9.
+	collided = math.MaxUint64
 	// goldenRatio spreads the bits of a word over the top of the product.
 	goldenRatio = 0x9e3779b97f4a7c15
 )
@@ -37,7 +37,7 @@ func newStopSet(words []string) *stopSet {
 		if slot := s.slot(key); *slot == 0 && length <= shortWord {
 			*slot = key
 		} else {
-			*slot = contested
+			*slot = collided
 		}
 	}
 	return s
@@ -51,22 +51,22 @@ func stamp(head uint64, length uint32) uint64 {
 func (s *stopSet) slot(key uint64) *uint64 { return &s.slots[key*goldenRatio>>(s.shift%64)] }
 
 func (s *stopSet) filter(next stage) stage {
-	sieve := new(sieve)
+	selection := new(selection)
 	return func(c chunk) error {
-		for _, i := range s.judge(sieve, c.text, c.spans) {
-			sieve.keep[i] = uint8(one(!s.words[string(spanned(c.text, c.spans[i]))]))
+		for _, i := range s.classify(selection, c.text, c.spans) {
+			selection.keep[i] = uint8(one(!s.words[string(spanned(c.text, c.spans[i]))]))
 		}
-		return sieve.passOn(c, next)
+		return selection.passOn(c, next)
 	}
 }
 
-func (s *stopSet) judge(sieve *sieve, text []byte, spans []kernel.Span) (doubts []uint16) {
+func (s *stopSet) classify(selection *selection, text []byte, spans []kernel.Span) (unsure []uint16) {
 	n := 0
 	for i, span := range spans {
 		length := span.End - span.Start
 		key := stamp(wordAt(text, span.Start, min(length, shortWord)), length)
 		slot := *s.slot(key)
-		n = sieve.judge(i, slot != key, n, slot == contested)
+		n = selection.classify(i, slot != key, n, slot == collided)
 	}
-	return sieve.doubts[:n]
+	return selection.unsure[:n]
 }

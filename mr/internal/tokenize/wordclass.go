@@ -11,7 +11,7 @@ import (
 )
 
 // A wordClass is as much of a character's Word_Break property as the mask
-// logic tells apart. It is also the first byte of the character's stand-in, so
+// logic tells apart. It is also the first byte of the character's substitute, so
 // a class that ASCII has is named by one of its members.
 type wordClass byte
 
@@ -23,7 +23,7 @@ const (
 	classOther     wordClass = '!' // joins nothing, and is no word
 
 	// A single is a letter that is a word by itself, such as an ideograph.
-	singleTail            = 0xf8 // fills its stand-in after the first byte
+	singleTail            = 0xf8 // fills its substitute after the first byte
 	classSingle wordClass = 0xf9
 
 	// A mid is punctuation that stays inside a word between two of a kind.
@@ -69,7 +69,7 @@ func classify(r rune) wordClass {
 }
 
 func newClassTable() *runeTable {
-	return &runeTable{standIn: func(r rune) uint32 {
+	return &runeTable{substitute: func(r rune) uint32 {
 		switch class := classify(r); {
 		case class == classSingle:
 			return repeated(singleTail)<<8 | uint32(class)

@@ -16,7 +16,7 @@ import (
 //	letters | digits | underscores | midLetters & letters<<1 & letters>>1 | midDigits & digits<<1 & digits>>1
 //
 // less those of underscores alone. Text outside ASCII is first replaced by
-// stand-ins, where a letter reads "aa" and a digit "00". Three things remain.
+// substitutes, where a letter reads "aa" and a digit "00". Three things remain.
 // A single is a word, found from its own masks. A mid that is wider than a byte
 // is settled one at a time. And around each hard character, the stretch between
 // two certain breaks goes to the library and is blanked out.
@@ -42,9 +42,9 @@ func wordGrammar(k kernel.Kernel) grammar {
 	rules := &wordRules{
 		classes: classes,
 		cut: cutter{
-			within: func(a, b rune) bool { return alwaysBreaks(classes, a, b) },
-			peeks:  true,
-			glue:   glueOf(func(r rune) bool { return r == '_' || isWordRune(r) }),
+			within:     func(a, b rune) bool { return alwaysBreaks(classes, a, b) },
+			looksAhead: true,
+			uncut:      uncutBytes(func(r rune) bool { return r == '_' || isWordRune(r) }),
 		},
 		letters:     kernel.NewByteSet(asciiLetters),
 		digits:      kernel.NewByteSet(asciiDigits),
@@ -68,7 +68,7 @@ type wordTokenizer struct {
 	kernel  kernel.Kernel
 	patcher patcher
 
-	standIns                                            [pieceLen]byte
+	substitutes                                         [pieceLen]byte
 	letters, digits, underscores, midLetters, midDigits bitmap
 	marked, tails                                       bitmap
 	starts, ends                                        bitmap
@@ -85,7 +85,7 @@ func (t *wordTokenizer) Scan(piece []byte, yield func([]kernel.Span) error) erro
 	clear(t.ends[:used])
 	text := piece
 	if t.classify(&t.letters, piece, t.rules.letters) {
-		text = t.standIns[:copy(t.standIns[:], piece)]
+		text = t.substitutes[:copy(t.substitutes[:], piece)]
 		t.patcher.patch(text, piece)
 		if !t.markHard(text, piece) {
 			return t.scanByLibrary(piece, yield)
@@ -112,9 +112,9 @@ func (t *wordTokenizer) atLeast(m *bitmap, text []byte, floor wordClass) []uint6
 }
 
 // markHard marks the words around hard characters, and blanks them out of the
-// stand-ins. It does nothing, and returns false, if there are too many.
-func (t *wordTokenizer) markHard(standIns, piece []byte) bool {
-	masks, hard := t.atLeast(&t.marked, standIns, classHard), 0
+// substitutes. It does nothing, and returns false, if there are too many.
+func (t *wordTokenizer) markHard(substitutes, piece []byte) bool {
+	masks, hard := t.atLeast(&t.marked, substitutes, classHard), 0
 	for _, mask := range masks {
 		hard += bits.OnesCount64(mask)
 	}
@@ -139,40 +139,40 @@ func (t *wordTokenizer) markHard(standIns, piece []byte) bool {
 				t.starts.set(from + int(word.Start))
 				t.ends.set(from + int(word.End))
 			}
-			clear(standIns[from:to])
+			clear(substitutes[from:to])
 		}
 	}
 	return true
 }
 
 // joinWideMids turns each wide mid that is inside a word into its neighbours' class.
-func (t *wordTokenizer) joinWideMids(standIns, piece []byte) {
+func (t *wordTokenizer) joinWideMids(substitutes, piece []byte) {
 	classAt := func(i int) wordClass {
-		if i < 0 || i >= len(standIns) || standIns[i] >= utf8.RuneSelf {
+		if i < 0 || i >= len(substitutes) || substitutes[i] >= utf8.RuneSelf {
 			return classOther
 		}
-		return wordClass(t.rules.classes.lookup(rune(standIns[i])))
+		return wordClass(t.rules.classes.lookup(rune(substitutes[i])))
 	}
-	for i, mask := range t.atLeast(&t.marked, standIns, classQuote) {
+	for i, mask := range t.atLeast(&t.marked, substitutes, classQuote) {
 		for ; mask != 0; mask &= mask - 1 {
 			at := i*maskLen + bits.TrailingZeros64(mask)
 			end := at + int(runeWidths[piece[at]>>4])
 			side := classAt(at - 1)
-			if !wordClass(standIns[at]).holds(side) || classAt(end) != side {
+			if !wordClass(substitutes[at]).holds(side) || classAt(end) != side {
 				side = classOther
 			}
 			for ; at < end; at++ {
-				standIns[at] = byte(side)
+				substitutes[at] = byte(side)
 			}
 		}
 	}
 }
 
-// markSingles relies on singles being the only stand-ins left outside ASCII.
-func (t *wordTokenizer) markSingles(standIns []byte) {
-	t.atLeast(&t.tails, standIns, singleTail)
+// markSingles relies on singles being the only substitutes left outside ASCII.
+func (t *wordTokenizer) markSingles(substitutes []byte) {
+	t.atLeast(&t.tails, substitutes, singleTail)
 	var previous uint64
-	for i, leads := range t.atLeast(&t.marked, standIns, classSingle) {
+	for i, leads := range t.atLeast(&t.marked, substitutes, classSingle) {
 		tails := t.tails[i] &^ leads
 		t.starts[i] |= leads
 		t.ends[i] |= (tails<<1 | previous>>63) &^ tails

@@ -30,9 +30,8 @@ func (p *Plan) Carry(prev, text []byte) ([]byte, error) {
 	}
 	m, _ := p.carriers.Get().(*Mapper)
 	if m == nil {
-		m = p.NewMapper(nil, nil)
+		m = p.NewMapper(nil, p.budget)
 	}
-	m.lender.budget = p.budget
 	defer p.carriers.Put(m)
 	defer m.Close()
 	for start, reach := len(text), 16*p.most; ; reach *= 4 {
@@ -41,7 +40,7 @@ func (p *Plan) Carry(prev, text []byte) ([]byte, error) {
 		if start == 0 {
 			carry = prev
 		}
-		carry, settled, err := m.rehearse(carry, text[start:])
+		carry, settled, err := m.lookBack(carry, text[start:])
 		if refusal, ok := errors.AsType[*memory.TooLargeError](err); ok {
 			return nil, refusal
 		}
