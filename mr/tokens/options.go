@@ -15,6 +15,12 @@ const (
 	Letters Kind = "letters" // runs of letters and marks
 	Chars   Kind = "chars"   // each code point but white space
 	Lines   Kind = "lines"   // each line, empty ones too
+	Whole   Kind = "whole"   // each value of a field, or each plain file, with its line ends
+
+	// The pieces into which a pattern of tiktoken splits a text before BPE, white space included.
+	GPT2   Kind = "gpt2"   // r50k_base
+	CL100K Kind = "cl100k" // cl100k_base
+	O200K  Kind = "o200k"  // o200k_base
 )
 
 // Form names a Unicode normal form. The empty Form leaves text as it is.
@@ -86,9 +92,15 @@ func (o Options) Ngrams() (least, most int) {
 	return o.NgramMin, o.NgramMax
 }
 
+// HoldsLineEnds reports whether a token may hold a line end. The record of plain
+// text is then always the file.
+func (o Options) HoldsLineEnds() bool { return o.Kind == Whole || o.Kind.isGPT() }
+
+func (k Kind) isGPT() bool { return k == GPT2 || k == CL100K || k == O200K }
+
 // NeedsUTF8 reports whether the options must understand the text, which makes
 // bytes that are not UTF-8 an error.
 func (o Options) NeedsUTF8() bool {
 	return o.Lower || o.Normalize != "" || o.Regexp != "" ||
-		o.Kind == Words || o.Kind == Letters || o.Kind == Chars
+		o.Kind == Words || o.Kind == Letters || o.Kind == Chars || o.Kind.isGPT()
 }

@@ -21,8 +21,8 @@ const (
 type chunk struct {
 	text  []byte // at least wordLen bytes
 	spans []kernel.Span
-	// tags holds a number for each token: that of its record if a stage minds
-	// records, or its amount under Counts. Otherwise it is nil.
+	// tags numbers the line, file or value of each token, if a stage needs that,
+	// and is nil otherwise. In lines of counts it holds their amounts.
 	tags []int64
 }
 
@@ -91,6 +91,16 @@ func one(b bool) int {
 }
 
 func spanned(text []byte, s kernel.Span) []byte { return text[s.Start:s.End] }
+
+// keyMove is how many bytes moveKey copies.
+const keyMove = 32
+
+// moveKey copies keyMove bytes in halves, which the compiler does without a call.
+func moveKey(dst, src []byte) {
+	type half = [keyMove / 2]byte
+	dst, src = dst[:keyMove], src[:keyMove]
+	*(*half)(dst), *(*half)(dst[keyMove/2:]) = *(*half)(src), *(*half)(src[keyMove/2:])
+}
 
 // wordAt returns n bytes of the text of a chunk as a number, or wordLen bytes if
 // n is more. It takes n up to 15.

@@ -7,11 +7,16 @@ import (
 	"strconv"
 )
 
+func (m *Mapper) parsesCounts() bool { return m.plan.config.Counts && m.batch.IsPlain() }
+
 // parseCounts turns lines of a key, a TAB and an integer into keys tagged with
 // their amounts. Empty lines add nothing.
 func (m *Mapper) parseCounts(next stage) stage {
 	amounts := make([]int64, chunkLen)
 	return func(c chunk) error {
+		if !m.parsesCounts() {
+			return next(c)
+		}
 		c.tags = amounts
 		kept := 0
 		for _, s := range c.spans {

@@ -9,6 +9,8 @@ import "example.com/wordcount/mr/internal/kernel"
 // A slot is freed only when the record ends, so within a record a key is always
 // looked for in the same place.
 type repeatFilter struct {
+	mapper    *Mapper
+	records   [chunkLen]int64
 	next      stage
 	selection selection
 	slots     [1 << slotBits]recordSlot
@@ -28,10 +30,11 @@ const (
 )
 
 func (f *repeatFilter) put(c chunk) error {
-	for _, i := range f.classify(c.text, c.spans, c.tags) {
-		if c.tags[i] != f.record {
+	records := f.mapper.recordsOf(c.tags, &f.records)
+	for _, i := range f.classify(c.text, c.spans, records) {
+		if records[i] != f.record {
 			f.others.reset()
-			f.record = c.tags[i]
+			f.record = records[i]
 		}
 		added, err := f.others.add(spanned(c.text, c.spans[i]))
 		if err != nil {
@@ -39,7 +42,9 @@ func (f *repeatFilter) put(c chunk) error {
 		}
 		f.selection.keep[i] = uint8(one(added))
 	}
-	c.tags = nil
+	if len(f.mapper.batch.Groups) == 0 {
+		c.tags = nil
+	}
 	return f.selection.passOn(c, f.next)
 }
 

@@ -1,7 +1,6 @@
 package tokenize
 
 import (
-	"bytes"
 	"context"
 	"slices"
 
@@ -36,8 +35,11 @@ type Mapper struct {
 	record          int64 // number of the current record
 	inRecord        bool  // it goes on in this worker's next batch
 	linesAreRecords bool  // each line end starts a record
-	lines           *lineIndex
-	tags            []int64
+	firstValue      int64 // number of the batch's first value
+	isTagging       bool  // the chunks of this batch have tags
+	lines           lineIndex
+	tags            [chunkLen]int64
+	spans           [chunkLen]kernel.Span // of finished keys
 }
 
 // NewMapper returns a Mapper for one goroutine. What it needs beyond the plan's
@@ -45,21 +47,16 @@ type Mapper struct {
 func (p *Plan) NewMapper(sink Sink, from memory.Reserver) *Mapper {
 	k, o := p.config.Kernel, p.config.Tokens
 	m := &Mapper{plan: p, memory: from, isLookBack: sink == nil, tokenizer: p.grammar.newTokenizer()}
-	m.yield = m.putSpans
+	m.yield, m.lines.kernel = m.putSpans, k
 
 	// The stages are linked from the last to the first.
-	var next stage
-	switch {
-	case m.isLookBack:
+	next := (&deliverer{mapper: m, sink: sink}).put
+	if m.isLookBack {
 		next = func(chunk) error { return nil }
-	case p.config.Counts:
-		next = func(c chunk) error { return sink.Add(c.text, c.spans, c.tags) }
-	default:
-		next = func(c chunk) error { return sink.Count(c.text, c.spans) }
 	}
 	if o.DocFreq && !m.isLookBack {
 		m.seen = newKeySet(m)
-		next = (&repeatFilter{next: next, others: m.seen}).put
+		next = (&repeatFilter{mapper: m, next: next, others: m.seen}).put
 	}
 	if p.most > 1 {
 		m.ngrams = newNgramJoiner(m, next)
@@ -80,9 +77,6 @@ func (p *Plan) NewMapper(sink Sink, from memory.Reserver) *Mapper {
 	}
 	m.first = next
 
-	if p.tracksRecords() {
-		m.lines, m.tags = &lineIndex{kernel: k}, make([]int64, chunkLen)
-	}
 	if p.form != nil {
 		m.normalizer = newNormalizer(m)
 	}
@@ -95,11 +89,11 @@ func (p *Plan) NewMapper(sink Sink, from memory.Reserver) *Mapper {
 // Map gives the keys of b to the sink. Errors in the text name their place.
 func (m *Mapper) Map(ctx context.Context, b *record.Batch) error {
 	defer m.endBatch()
-	if b.First || !m.inRecord {
+	if b.First || !b.IsPlain() || !m.inRecord {
 		m.record++
 	}
 	err := m.mapBatch(ctx, b)
-	m.inRecord = err == nil && !b.Last && (m.plan.wholeFiles() || m.plan.dividesLines() && !record.EndsLine(b.Text))
+	m.inRecord = err == nil && b.IsPlain() && !b.Last && (m.plan.wholeFiles() || m.plan.dividesLines() && !record.EndsLine(b.Text))
 	if m.seen != nil && !m.inRecord {
 		m.seen.reset()
 	}
@@ -141,20 +135,13 @@ func (m *Mapper) mapBatch(ctx context.Context, b *record.Batch) error {
 			return err
 		}
 	}
-	o := m.plan.config.Tokens
-	if b.Ends == nil {
-		m.linesAreRecords = m.plan.tracksRecords() && o.Record != tokens.File
-		return m.mapLines()
+	if !b.IsPlain() {
+		m.isTagging = m.plan.tracksRecords() || len(b.Groups) > 0 || len(b.Amounts) > 0
+		return m.mapValues()
 	}
-	// Short records are cheaper in bulk, and seldom hold a line end.
-	inBulk := !m.plan.tracksRecords() && o.Kind != tokens.Lines ||
-		bytes.Count(b.Text, []byte{'\n'}) == len(b.Ends) && bytes.IndexByte(b.Text, '\r') < 0
-	if inBulk && m.isReadable(b.Text) {
-		m.linesAreRecords = m.plan.tracksRecords()
-		return m.mapText(0, len(b.Text))
-	}
-	m.linesAreRecords = false
-	return m.mapRecords()
+	m.isTagging = m.plan.tracksRecords()
+	m.linesAreRecords = m.isTagging && m.plan.config.Tokens.Record != tokens.File
+	return m.mapLines()
 }
 
 // mapText maps a stretch of the batch that starts and ends at batch cuts.
@@ -207,12 +194,25 @@ func (m *Mapper) mapPiece(piece []byte) error {
 	return nil
 }
 
-func (m *Mapper) tokenize(piece []byte) error {
+// normalize returns text in the normal form, if there is one. It is valid until the next call.
+func (m *Mapper) normalize(text []byte) ([]byte, error) {
+	if m.normalizer == nil {
+		return text, nil
+	}
+	return m.normalizer.apply(text)
+}
+
+// setPiece makes piece the text of the chunks to come.
+func (m *Mapper) setPiece(piece []byte) {
 	m.piece = piece[:min(len(piece)+slack, cap(piece))]
 	if len(m.piece) < wordLen {
 		copy(m.tiny[:], piece)
 		m.piece = m.tiny[:]
 	}
+}
+
+func (m *Mapper) tokenize(piece []byte) error {
+	m.setPiece(piece)
 	if !m.linesAreRecords {
 		return m.tokenizer.Scan(piece, m.yield)
 	}
@@ -232,7 +232,7 @@ func (m *Mapper) passLineEnd(piece []byte) {
 func (m *Mapper) putSpans(all []kernel.Span) error {
 	for spans := range slices.Chunk(all, chunkLen) {
 		c := chunk{text: m.piece, spans: spans}
-		if m.tags != nil {
+		if m.isTagging {
 			c.tags = m.tags[:len(spans)]
 			if m.linesAreRecords {
 				m.lines.number(c.tags, spans, m.record)

@@ -76,16 +76,14 @@ func (g *ngramJoiner) join(c chunk) error {
 // joinShort joins tokens for as long as one wide move copies each, and returns
 // how many it did and where they end. Calling nothing keeps its loop in registers.
 func joinShort(out []byte, at int, ends []uint32, text []byte, spans []kernel.Span) (n, end int) {
-	type half = [slack / 4]byte
-	const wide = 2 * len(half{})
 	ends = ends[:len(spans)]
 	for i, s := range spans {
 		from, length := int(s.Start), int(s.End-s.Start)
-		if length > wide || from+wide > len(text) {
+		if length > keyMove || from+keyMove > len(text) {
 			return i, at
 		}
-		src, dst := text[from:from+wide:from+wide], out[at:at+wide+1:at+wide+1]
-		*(*half)(dst), *(*half)(dst[wide/2:]) = *(*half)(src), *(*half)(src[wide/2:])
+		dst := out[at : at+keyMove+1 : at+keyMove+1]
+		moveKey(dst, text[from:from+keyMove:from+keyMove])
 		dst[length] = ' '
 		at += length + 1
 		ends[i] = uint32(at)

@@ -172,10 +172,10 @@ func (p *Plan) Cutting(budget memory.Reserver) record.Cutting {
 
 // Footprint is the most that a worker holds without a lease.
 func (p *Plan) Footprint() int64 {
-	const base, stage = 64 << 10, 192 << 10
+	const base, stage = 96 << 10, 192 << 10
 	o := p.config.Tokens
 	stages := one(o.Kind != "" && o.Kind != tokens.Space || o.Regexp != "" || p.config.Counts || p.config.WholeLines) +
-		one(o.Column > 0) + one(p.form != nil) + one(o.Lower) + one(p.most > 1) + one(o.DocFreq)
+		one(o.Column > 0) + one(p.form != nil) + one(o.Lower) + one(p.most > 1) + one(o.DocFreq) + one(p.config.Grouped)
 	if p.carries() {
 		return 2 * int64(base+stages*stage) // the worker may run Carry as well
 	}

@@ -1,14 +1,12 @@
 package tokenize
 
 import (
-	"context"
 	"math/rand/v2"
 	"strings"
 	"testing"
 	"unicode/utf8"
 
 	"example.com/wordcount/mr/internal/kernel"
-	"example.com/wordcount/mr/internal/tokenize/reference"
 	"example.com/wordcount/mr/tokens"
 )
 
@@ -118,38 +116,6 @@ func TestTextsOfSeveralPieces(t *testing.T) {
 	for range 200 {
 		c, text := randomCase(random, 4*pieceLen)
 		checkFile(t, c, text, 500+random.IntN(2*pieceLen), len(text))
-	}
-}
-
-func TestFieldValuesAreRecords(t *testing.T) {
-	random := rand.New(rand.NewPCG(3, 3))
-	for range 600 {
-		c := configFor(randomOptions(random))
-		c.HasFields, c.SkipBad = true, true
-		whole := c.Tokens
-		c.Tokens.Record, whole.Record = "", tokens.File
-		var records []string
-		want, wantSkipped, oneLine := tally{}, 0, random.IntN(2) == 0
-		for range 1 + random.IntN(6) {
-			text := randomText(random, random.IntN(60))
-			if len(text) > 0 && random.IntN(10) == 0 {
-				spoil(random, text)
-			}
-			record := string(text)
-			if oneLine {
-				record = strings.Join(reference.Lines(record), " ")
-			}
-			records = append(records, record)
-			if record == "" {
-				record = "\n"
-			}
-			wantSkipped += one(reference.Count(want, []byte(record), whole) != nil)
-		}
-		r := newRig(t, c)
-		err := r.mappers[0].Map(context.Background(), fieldBatch(records...))
-		if diff := difference(r.counts, want); err != nil || diff != "" || len(r.skipped) != wantSkipped {
-			t.Fatalf("%q on %+q: error %v, skipped %v, want %d%s", c.Tokens.Settings(), records, err, r.skipped, wantSkipped, diff)
-		}
 	}
 }
 

@@ -62,42 +62,20 @@ func (m *Mapper) mapAroundBadLines(from, to int) error {
 	}
 }
 
-// mapRecords maps a batch of field values one by one.
-func (m *Mapper) mapRecords() error {
-	from := 0
-	for _, end := range m.batch.Ends {
-		m.record++
-		var err error
-		if record := m.batch.Text[from:end]; m.isReadable(record) {
-			// An empty value keeps its line end, and so is one empty line.
-			err = m.mapText(from, max(int(end), from+1))
-		} else {
-			err = m.rejectBytes(from + validPrefix(record))
-		}
-		if err != nil {
-			return err
-		}
-		from = int(end) + 1
-	}
-	return nil
-}
-
 // lineTokenizers serves EachRecord.
 var lineTokenizers = sync.Pool{New: func() any {
 	k, _ := kernel.Default() // a job has already refused a bad choice, and the fallback is sound
 	return newLineTokenizer(k)
 }}
 
-// EachRecord gives visit each line of b, or each record of a field, with the
+// EachRecord gives visit each line of b, or each value, with the
 // place where it starts in its source.
 func EachRecord(b *record.Batch, visit func(record []byte, offset int64) error) error {
-	if b.Ends != nil {
-		from := uint32(0)
-		for i, end := range b.Ends {
-			if err := visit(b.Text[from:end:end], b.Offsets[i]); err != nil {
+	if !b.IsPlain() {
+		for i, row := range b.Rows {
+			if err := visit(b.Value(i), b.Offsets[row]); err != nil {
 				return err
 			}
-			from = end + 1
 		}
 		return nil
 	}
@@ -140,11 +118,11 @@ func (p *Plan) skip(err error) bool {
 // place adds to err the source and the offset of that index of the batch.
 func (m *Mapper) place(at int, err error) error {
 	b := m.batch
-	if b.Ends == nil {
+	if b.IsPlain() {
 		return fmt.Errorf("%q: byte %d: %w", b.Source, b.Offset+int64(at), err)
 	}
-	record, _ := slices.BinarySearch(b.Ends, uint32(at))
-	return fmt.Errorf("%q: record at %d: %w", b.Source, b.Offsets[min(record, len(b.Offsets)-1)], err)
+	value, _ := slices.BinarySearch(b.Ends, uint32(at))
+	return fmt.Errorf("%q: record at %d: %w", b.Source, b.Offsets[b.Rows[min(value, len(b.Ends)-1)]], err)
 }
 
 // locate places err at the current piece. What is too long starts a piece.

@@ -22,13 +22,35 @@ import (
 // ErrNotUTF8 is the error for text that the options must, and cannot, understand.
 var ErrNotUTF8 = errors.New("invalid UTF-8")
 
-// Count adds the keys of one decoded file to counts. For the value of a field,
-// set o.Record to tokens.File.
+// Count adds the keys of one decoded file to counts.
 func Count(counts map[string]int64, file []byte, o tokens.Options) error {
 	if o.NeedsUTF8() && !utf8.Valid(file) {
 		return ErrNotUTF8
 	}
 	return CountLines(counts, Lines(string(file)), o)
+}
+
+// CountValue adds the keys of one value of a field to counts.
+func CountValue(counts map[string]int64, value []byte, o tokens.Options) error {
+	o.Record = tokens.File
+	if len(value) == 0 {
+		value = []byte("\n")
+	}
+	return Count(counts, value, o)
+}
+
+// CountKey adds an amount to a finished key.
+func CountKey(counts map[string]int64, key []byte, amount int64, o tokens.Options) error {
+	if o.NeedsUTF8() && !utf8.Valid(key) {
+		return ErrNotUTF8
+	}
+	o.Kind = tokens.Lines
+	once := map[string]int64{}
+	err := CountLines(once, []string{string(key)}, o)
+	for key := range once {
+		counts[key] += amount
+	}
+	return err
 }
 
 // CountSkipping is Count under --skip-bad. It returns how many lines it dropped.
