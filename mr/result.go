@@ -38,7 +38,7 @@ func newResult(j Job, res resources, workers int) (*Result, error) {
 	if j.TempDir != "" {
 		// Found now, this costs the user nothing; at the first spill it may cost hours.
 		if info, err := os.Stat(j.TempDir); err != nil || !info.IsDir() {
-			return nil, fmt.Errorf("%q: not a directory to spill into; change --temp-dir", j.TempDir)
+			return nil, fmt.Errorf("%q: not a directory to spill into; change Job.TempDir", j.TempDir)
 		}
 	}
 	r := &Result{

@@ -222,7 +222,7 @@ func TestValidateRefusesMeaninglessJobs(t *testing.T) {
 		"its own keys": {NewMapper: mapper, Tokens: tokens.Options{Lower: true}},
 		"needs a Name": {NewMapper: mapper, Store: "s"},
 		"lzma":         {SpillCodec: "lzma"},
-		"--temp-dir":   {TempDir: "nowhere"},
+		"Job.TempDir":  {TempDir: "nowhere"},
 	} {
 		if _, err := j.Run(t.Context()); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

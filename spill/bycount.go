@@ -2,7 +2,7 @@ package spill
 
 // Pairs arrive in key order, so a stable sort by value alone puts them in count order, and no two keys need be
 // compared. Each worker gathers a segment of consecutive pairs that fits its cache, sorts it by counting (nearly
-// all values are small), and front codes each group of equal values. The result is every group of every segment,
+// all values are small), and front codes each bucket of equal values. The result is every bucket of every segment,
 // by value and then by the segment's place in the input; ranked.go reads that in parallel.
 //
 // When the segments fill the memory, that result is written as a run whose keys start with their value's rank,
@@ -38,46 +38,46 @@ func rank(ctx context.Context, p Parts, n int64, scratch *Runs, l Limits) (Parts
 	gathering := l.share(1, 4)
 	workers := gathering.workersFor(gathererSegments * minSegment)
 	size := min(max(gathering.Memory/int64(workers*gathererSegments), minSegment), maxSegment)
-	heap := &pile{ctx: ctx, scratch: scratch, writing: l.share(1, 4), wanted: n}
-	heap.writing.Memory = min(heap.writing.Memory, int64(max(l.Workers, 1))*(4<<20))
-	heap.limit = l.Memory - heap.writing.Memory - int64(workers)*gathererSegments*size
-	heap.floor.Store(math.MinInt64)
-	err := eachStretch(ctx, p, workers, func() (stretchWriter, error) {
-		return &gatherer{pile: heap, size: int(size), text: make([]byte, 0, size+wide)}, nil
+	sorting := &sorter{ctx: ctx, scratch: scratch, writing: l.share(1, 4), wanted: n}
+	sorting.writing.Memory = min(sorting.writing.Memory, int64(max(l.Workers, 1))*(4<<20))
+	sorting.limit = l.Memory - sorting.writing.Memory - int64(workers)*gathererSegments*size
+	sorting.floor.Store(math.MinInt64)
+	err := eachSpan(ctx, p, workers, func() (spanWriter, error) {
+		return &gatherer{sorter: sorting, size: int(size), text: make([]byte, 0, size+wide)}, nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	if len(heap.runs) == 0 {
-		return newRanked(heap.segments), nil
+	if len(sorting.runs) == 0 {
+		return newRanked(sorting.segments), nil
 	}
-	if err := heap.spill(); err != nil {
+	if err := sorting.spill(); err != nil {
 		return nil, err
 	}
-	all, err := mergeAll(ctx, heap.runs, keyRange{}, nil, scratch, l)
+	all, err := mergeAll(ctx, sorting.runs, keyRange{}, nil, scratch, l)
 	if err != nil {
 		return nil, err
 	}
 	return Transform(all, func() func([]Pair) []Pair { return stripRanks }), nil
 }
 
-// segment is some consecutive pairs of the input, as groups of equal value, highest first.
+// segment is some consecutive pairs of the input, as buckets of equal value, highest first.
 type segment struct {
 	part, serial int // its place in the input
 	records      []byte
-	groups       []group
+	buckets      []bucket
 	longest      int // key, if it is longer than longKey
 }
 
-type group struct {
+type bucket struct {
 	value int64
 	end   int // in records
 }
 
-func (s *segment) memory() int64 { return int64(cap(s.records) + 16*cap(s.groups) + 128) }
+func (s *segment) memory() int64 { return int64(cap(s.records) + 16*cap(s.buckets) + 128) }
 
-// pile holds the segments of all workers.
-type pile struct {
+// sorter holds the segments of all workers.
+type sorter struct {
 	ctx     context.Context
 	scratch *Runs
 	writing Limits
@@ -96,7 +96,7 @@ type pile struct {
 type histogram [smallValues + 1]int64
 
 // add takes a segment, first spilling the others if it would not fit. Other workers then wait; the spill uses their cores.
-func (p *pile) add(s segment, counts *histogram) error {
+func (p *sorter) add(s segment, counts *histogram) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.held+s.memory() > p.limit {
@@ -116,7 +116,7 @@ func (p *pile) add(s segment, counts *histogram) error {
 	return nil
 }
 
-func (p *pile) spill() error {
+func (p *sorter) spill() error {
 	if len(p.segments) == 0 {
 		return nil
 	}

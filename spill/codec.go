@@ -34,7 +34,7 @@ const (
 // Validate reports a codec that does not exist.
 func (c Codec) Validate() error {
 	if c != "" && c != S2 && c != Zstd {
-		return fmt.Errorf("--spill-codec %q is neither %s nor %s", string(c), S2, Zstd)
+		return fmt.Errorf("Job.SpillCodec %q is neither %s nor %s", string(c), S2, Zstd)
 	}
 	return nil
 }

@@ -16,22 +16,22 @@ func (r *Runs) Compact(ctx context.Context, l Limits) error {
 	for len(r.committed) > 1 {
 		runs := smallestFirst(r.committed)
 		slices.Reverse(runs)
-		crowded := runs[store.Crowded(described(runs)):]
-		if len(crowded) == 1 {
+		toMerge := runs[store.MergeFrom(described(runs)):]
+		if len(toMerge) == 1 {
 			break
 		}
-		if pass := nextPass(crowded, l); pass != nil {
-			crowded = pass
+		if pass := nextPass(toMerge, l); pass != nil {
+			toMerge = pass
 		}
-		if err := r.replace(ctx, &r.committed, crowded, l); err != nil {
+		if err := r.replace(ctx, &r.committed, toMerge, l); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// narrow merges runs of a list until one pass within l can merge the rest. The caller holds r.changing.
-func (r *Runs) narrow(ctx context.Context, list *[]run, l Limits) error {
+// reduceFanIn merges runs of a list until one pass within l can merge the rest. The caller holds r.changing.
+func (r *Runs) reduceFanIn(ctx context.Context, list *[]run, l Limits) error {
 	for pass := nextPass(*list, l); pass != nil; pass = nextPass(*list, l) {
 		if err := r.replace(ctx, list, pass, l); err != nil {
 			return err
@@ -40,9 +40,9 @@ func (r *Runs) narrow(ctx context.Context, list *[]run, l Limits) error {
 	return nil
 }
 
-// thin merges the smallest runs of a list that has grown very long, since Pebble holds a record of every table
+// limitRuns merges the smallest runs of a list that has grown very long, since Pebble holds a record of every table
 // in memory. Runs with long keys wait for a merge that has the memory for them.
-func (r *Runs) thin(ctx context.Context, list *[]run, l Limits) error {
+func (r *Runs) limitRuns(ctx context.Context, list *[]run, l Limits) error {
 	const memoryOfRun = 16 << 10
 	if int64(len(*list)) < min(max(l.Memory/memoryOfRun, 256), 2048) {
 		return nil

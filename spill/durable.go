@@ -99,7 +99,7 @@ func (r *Runs) Commit(ctx context.Context, p Parts, c Checkpoint, l Limits) erro
 	if err := drop(append(r.own(released), merged...)); err != nil {
 		return err
 	}
-	return r.thin(ctx, &r.committed, l)
+	return r.limitRuns(ctx, &r.committed, l)
 }
 
 // mayOverflow reports whether the values of one key in runs could add up to more than 64 bits.
@@ -120,7 +120,7 @@ func (r *Runs) mergeIntoOne(ctx context.Context, l Limits) (_ []run, err error) 
 	for len(r.provisional) > 1 && err == nil {
 		err = r.replace(ctx, &r.provisional, firstPass(r.provisional, l), l)
 	}
-	if err := cmp.Or(err, r.narrow(ctx, &r.committed, l)); err != nil {
+	if err := cmp.Or(err, r.reduceFanIn(ctx, &r.committed, l)); err != nil {
 		return nil, err
 	}
 	return r.writeMerged(ctx, slices.Concat(r.committed, r.provisional), keyRange{}, nil, l)

@@ -13,6 +13,8 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"example.com/wordcount/spill/group"
 )
 
 const (
@@ -33,31 +35,31 @@ func Encode(ctx context.Context, p Parts, l Limits, newEncoder func() Encoder, w
 	q.limit = l.Memory - int64((workers+2)*q.bufferSize())
 	q.filled.L, q.drained.L = &q.mu, &q.mu
 
-	g := newCrew(ctx)
-	defer context.AfterFunc(g.ctx, q.stop)()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	g, ctx := group.New(ctx)
+	defer context.AfterFunc(ctx, q.stop)()
 	var next atomic.Int64
 	for range workers {
-		g.run(func() error {
-			out := &outlet{queues: q, encoder: newEncoder(), buf: make([]byte, 0, q.bufferSize())}
-			return eachPart(g.ctx, p, &next, func(r PartReader, part int) error {
+		g.Go(func() error {
+			out := &producer{queues: q, encoder: newEncoder(), buf: make([]byte, 0, q.bufferSize())}
+			return eachPart(ctx, p, &next, func(r PartReader, part int) error {
 				out.part = part
-				if err := r.Read(g.ctx, part, out.encode); err != nil {
+				if err := r.Read(ctx, part, out.encode); err != nil {
 					return err
 				}
 				return out.send(true)
 			})
 		})
 	}
-	drained := false
 	defer func() { // also when write panics, as the body of a range loop may
-		if !drained {
-			g.fail(cmp.Or(err, context.Canceled))
+		if q.head < p.Len() {
+			cancel(err)
+			err = context.Cause(ctx)
 		}
-		err = g.wait()
+		err = cmp.Or(err, g.Wait())
 	}()
-	err = q.drain(p.Len(), write)
-	drained = err == nil
-	return err
+	return q.drain(p.Len(), write)
 }
 
 // queues holds the buffers that wait to be written.
@@ -142,8 +144,8 @@ func (q *queues) next(written []byte, parts int) ([]byte, error) {
 	return nil, nil
 }
 
-// outlet is one worker's end of the queues.
-type outlet struct {
+// producer is one worker's end of the queues.
+type producer struct {
 	*queues
 	encoder  Encoder
 	part     int
@@ -151,7 +153,7 @@ type outlet struct {
 	reserved int64 // of queued, for buf
 }
 
-func (o *outlet) encode(pairs []Pair) (err error) {
+func (o *producer) encode(pairs []Pair) (err error) {
 	for len(pairs) > 0 {
 		n := fitting(pairs, o.chunk/3)
 		if size := len(pairs[0].Key); size > o.chunk {
@@ -183,7 +185,7 @@ func fitting(pairs []Pair, size int) int {
 }
 
 // reserve grows the buffer for a huge key once there is room, so that not every worker holds one at once.
-func (o *outlet) reserve(size int) error {
+func (o *producer) reserve(size int) error {
 	o.mu.Lock()
 	err := o.admit(int64(size))
 	o.mu.Unlock()
@@ -194,7 +196,7 @@ func (o *outlet) reserve(size int) error {
 }
 
 // admit waits until size more bytes may be queued, and counts them. The caller holds the lock.
-func (o *outlet) admit(size int64) error {
+func (o *producer) admit(size int64) error {
 	for !o.stopped {
 		if o.queued+size <= o.limit && o.part <= o.head+o.lead || o.writerNeeds(size) {
 			o.queued += size
@@ -206,13 +208,13 @@ func (o *outlet) admit(size int64) error {
 }
 
 // writerNeeds reports whether a buffer must be let past the limit. A huge one waits for the last to be written.
-func (o *outlet) writerNeeds(size int64) bool {
+func (o *producer) writerNeeds(size int64) bool {
 	mine := o.waiting[o.part]
 	return o.part == o.head && (mine == nil || len(mine.buffers) == 0) && (!o.writing || o.isOrdinary(size))
 }
 
 // send queues the worker's buffer and gives it an empty one.
-func (o *outlet) send(endsPart bool) error {
+func (o *producer) send(endsPart bool) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if size := int64(cap(o.buf)); o.reserved > 0 {

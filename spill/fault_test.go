@@ -111,8 +111,8 @@ func TestFaultInEachOperationOfASpill(t *testing.T) {
 		if left, _ := os.ReadDir(dir); len(left) > 0 {
 			t.Fatalf("%s was left after: %v", left[0].Name(), err)
 		}
-		if err != nil && !strings.Contains(err.Error(), "--temp-dir") {
-			t.Errorf("the error does not name the flag: %v", err)
+		if err != nil && !strings.Contains(err.Error(), "Job.TempDir") {
+			t.Errorf("the error does not name the option: %v", err)
 		}
 		return err
 	})

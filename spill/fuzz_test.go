@@ -80,7 +80,7 @@ func FuzzMerge(f *testing.F) {
 		for _, block := range [][]byte{a, b} {
 			draft := r.store.NewDraft()
 			rows := draft.NewAppender()
-			check(t, cmp.Or(rows.Append([]byte{blockSection}, c.compress(block[:min(len(block), maxRow)], 0)), rows.EndStretch()))
+			check(t, cmp.Or(rows.Append([]byte{blockSection}, c.compress(block[:min(len(block), maxRow)], 0)), rows.EndSpan()))
 			written, err := draft.Ingest()
 			check(t, err)
 			runs = append(runs, run{written, r})

@@ -6,9 +6,9 @@ import (
 	"slices"
 )
 
-// gatherer is one worker of a sort by count. It turns stretches of the input into segments.
+// gatherer is one worker of a sort by count. It turns spans of the input into segments.
 type gatherer struct {
-	pile         *pile
+	sorter       *sorter
 	size         int // of text and entries together
 	part, serial int
 	text         []byte
@@ -16,7 +16,7 @@ type gatherer struct {
 	sorted       []entry
 	pairs        []Pair
 	records      []byte
-	groups       []group
+	buckets      []bucket
 }
 
 type entry struct {
@@ -30,7 +30,7 @@ func (g *gatherer) begin(part int) { g.part, g.serial = part, 0 }
 func (g *gatherer) close()         {}
 
 func (g *gatherer) add(pairs []Pair) error {
-	floor := g.pile.floor.Load()
+	floor := g.sorter.floor.Load()
 	for i := range pairs {
 		key, value := pairs[i].Key, pairs[i].Value
 		if value < floor {
@@ -57,13 +57,13 @@ func (g *gatherer) add(pairs []Pair) error {
 // addHuge makes a segment of one key that text cannot hold.
 func (g *gatherer) addHuge(p Pair) error {
 	records := append(appendHeader(make([]byte, 0, maxHeader+len(p.Key)), 0, len(p.Key), p.Value), p.Key...)
-	return g.submit(segment{records: records, groups: []group{{p.Value, len(records)}}, longest: len(p.Key)}, new(histogram))
+	return g.submit(segment{records: records, buckets: []bucket{{p.Value, len(records)}}, longest: len(p.Key)}, new(histogram))
 }
 
 func (g *gatherer) submit(s segment, counts *histogram) error {
 	s.part, s.serial = g.part, g.serial
 	g.serial++
-	return g.pile.add(s, counts)
+	return g.sorter.add(s, counts)
 }
 
 // end makes a segment of the pairs so far.
@@ -75,16 +75,16 @@ func (g *gatherer) end() error {
 	g.sort(&counts)
 	longest := g.code()
 	g.text, g.entries = g.text[:0], g.entries[:0]
-	return g.submit(segment{records: slices.Clone(g.records), groups: slices.Clone(g.groups), longest: longest}, &counts)
+	return g.submit(segment{records: slices.Clone(g.records), buckets: slices.Clone(g.buckets), longest: longest}, &counts)
 }
 
 // sort fills sorted with the entries, highest value first and otherwise in their order, and counts them.
 func (g *gatherer) sort(counts *histogram) {
-	// Large values go to the first bucket and negative ones to the last, which are then sorted by comparison.
-	bucket := func(value int64) int64 { return smallValues - max(min(value, smallValues), -1) }
+	// Large values go to the first slot and negative ones to the last, which are then sorted by comparison.
+	slot := func(value int64) int64 { return smallValues - max(min(value, smallValues), -1) }
 	var next [smallValues + 2]int32
 	for _, e := range g.entries {
-		next[bucket(e.value)]++
+		next[slot(e.value)]++
 	}
 	for value := range counts {
 		counts[value] = int64(next[smallValues-value])
@@ -95,7 +95,7 @@ func (g *gatherer) sort(counts *histogram) {
 	}
 	g.sorted = slices.Grow(g.sorted[:0], len(g.entries))[:len(g.entries)]
 	for _, e := range g.entries {
-		b := bucket(e.value)
+		b := slot(e.value)
 		g.sorted[next[b]] = e
 		next[b]++
 	}
@@ -109,9 +109,9 @@ func (g *gatherer) sort(counts *histogram) {
 	}
 }
 
-// code fills records and groups from sorted, and returns the length of the longest long key.
+// code fills records and buckets from sorted, and returns the length of the longest long key.
 func (g *gatherer) code() (longest int) {
-	g.records, g.groups = g.records[:0], g.groups[:0]
+	g.records, g.buckets = g.records[:0], g.buckets[:0]
 	var prev []byte
 	for left := g.sorted; len(left) > 0; {
 		value := left[0].value
@@ -131,7 +131,7 @@ func (g *gatherer) code() (longest int) {
 			n, prev, longest = 1, nil, max(longest, len(key))
 		}
 		if left = left[n:]; len(left) == 0 || left[0].value != value {
-			g.groups, prev = append(g.groups, group{value, len(g.records)}), nil
+			g.buckets, prev = append(g.buckets, bucket{value, len(g.records)}), nil
 		}
 	}
 	return longest

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"iter"
 	"sync/atomic"
+
+	"example.com/wordcount/spill/group"
 )
 
 // Join passes each key of a or b to visit, in key order, with its value in each; 0 where it is absent.
@@ -77,7 +79,7 @@ var errEnough = errors.New("enough pairs were read")
 func batches(ctx context.Context, p Parts) iter.Seq2[[]Pair, error] {
 	return func(yield func([]Pair, error) bool) {
 		stopped := false
-		err := guarded(func() error {
+		err := group.Guard(func() error {
 			return eachPart(ctx, p, new(atomic.Int64), func(r PartReader, part int) error {
 				return r.Read(ctx, part, func(pairs []Pair) error {
 					if stopped = !yield(pairs, nil); stopped {

@@ -25,7 +25,7 @@ func Merge(ctx context.Context, sets []*Runs, prefix []byte, scratch *Runs, l Li
 	reduce := sets[0].config.Reduce
 	if set := sets[0]; len(sets) == 1 && set.temporary {
 		set.changing.Lock()
-		err := set.narrow(ctx, &set.provisional, l)
+		err := set.reduceFanIn(ctx, &set.provisional, l)
 		set.changing.Unlock()
 		if err != nil {
 			return nil, err
@@ -41,16 +41,16 @@ func Merge(ctx context.Context, sets []*Runs, prefix []byte, scratch *Runs, l Li
 // mergeAll merges any number of runs. It drops those that it merges in an extra pass, unless they are pinned.
 func mergeAll(ctx context.Context, runs []run, keys keyRange, reduce Reducer, scratch *Runs, l Limits) (*merged, error) {
 	for {
-		group := nextPass(runs, l)
-		if group == nil {
+		pass := nextPass(runs, l)
+		if pass == nil {
 			return divide(ctx, runs, keys, reduce, l)
 		}
-		written, err := scratch.writeMerged(ctx, group, keys, reduce, l)
+		written, err := scratch.writeMerged(ctx, pass, keys, reduce, l)
 		if err != nil {
 			return nil, err
 		}
-		runs = append(without(runs, group), written...)
-		if err := drop(group); err != nil {
+		runs = append(without(runs, pass), written...)
+		if err := drop(pass); err != nil {
 			return nil, err
 		}
 	}

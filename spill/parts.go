@@ -51,12 +51,12 @@ func (l Limits) workersFor(each int64) int {
 	return int(max(1, min(int64(l.Workers), l.Memory/each)))
 }
 
-// rationed is implemented by Parts whose memory pays for only so many readers at once.
-type rationed interface{ readers() int }
+// limitedReaders is implemented by Parts whose memory pays for only so many readers at once.
+type limitedReaders interface{ readers() int }
 
 // readersOf is how many of the workers can usefully read p at once.
 func readersOf(p Parts, workers int) int {
-	if r, ok := p.(rationed); ok {
+	if r, ok := p.(limitedReaders); ok {
 		workers = min(workers, r.readers())
 	}
 	return max(1, min(workers, p.Len()))

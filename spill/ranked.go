@@ -8,14 +8,14 @@ import (
 	"sort"
 )
 
-// ranked is the Parts of segments in count order: part i is the groups from cuts[i] up to cuts[i+1].
+// ranked is the Parts of segments in count order: part i is the buckets from cuts[i] up to cuts[i+1].
 type ranked struct {
 	segments []segment // in the order of the input
 	cuts     []place
 	longest  int
 }
 
-// place is where the group of a value in a segment stands, or would stand, in count order.
+// place is where the bucket of a value in a segment stands, or would stand, in count order.
 type place struct {
 	value   int64
 	segment int
@@ -28,7 +28,7 @@ func (a place) compare(b place) int {
 	return cmp.Compare(a.segment, b.segment)
 }
 
-// newRanked cuts the groups into parts by an even sample of their bytes.
+// newRanked cuts the buckets into parts by an even sample of their bytes.
 func newRanked(segments []segment) *ranked {
 	slices.SortFunc(segments, func(a, b segment) int { return cmp.Or(a.part-b.part, a.serial-b.serial) })
 	r := &ranked{segments: segments, cuts: []place{{math.MaxInt64, 0}}}
@@ -39,8 +39,8 @@ func newRanked(segments []segment) *ranked {
 	at := step
 	for i, s := range segments {
 		for ; at < len(s.records); at += step {
-			g := sort.Search(len(s.groups), func(g int) bool { return s.groups[g].end > at })
-			samples = append(samples, place{s.groups[g].value, i})
+			g := sort.Search(len(s.buckets), func(g int) bool { return s.buckets[g].end > at })
+			samples = append(samples, place{s.buckets[g].value, i})
 		}
 		at -= len(s.records)
 		r.longest = max(r.longest, s.longest)
@@ -63,7 +63,7 @@ type rankedReader struct {
 	out    batch
 }
 
-// piece is the records of one group.
+// piece is the records of one bucket.
 type piece struct {
 	place
 	start, end int
@@ -77,12 +77,12 @@ func (r *rankedReader) Read(ctx context.Context, part int, yield func([]Pair) er
 	}
 	r.pieces = r.pieces[:0]
 	for i := first; i < last; i++ {
-		groups := segments[i].groups
-		g := sort.Search(len(groups), func(g int) bool { return from.compare(place{groups[g].value, i}) <= 0 })
-		for ; g < len(groups) && to.compare(place{groups[g].value, i}) > 0; g++ {
-			p := piece{place: place{groups[g].value, i}, end: groups[g].end}
+		buckets := segments[i].buckets
+		g := sort.Search(len(buckets), func(g int) bool { return from.compare(place{buckets[g].value, i}) <= 0 })
+		for ; g < len(buckets) && to.compare(place{buckets[g].value, i}) > 0; g++ {
+			p := piece{place: place{buckets[g].value, i}, end: buckets[g].end}
 			if g > 0 {
-				p.start = groups[g-1].end
+				p.start = buckets[g-1].end
 			}
 			r.pieces = append(r.pieces, p)
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"example.com/wordcount/spill/group"
 	"example.com/wordcount/store"
 )
 
@@ -87,7 +88,7 @@ func (r *Runs) Close() error {
 	}
 	r.closed = true
 	if r.store == nil {
-		store.Glance(r.dir)
+		store.SweepQuickly(r.dir)
 		return nil
 	}
 	return r.store.Close()
@@ -97,7 +98,7 @@ func (r *Runs) Close() error {
 func (r *Runs) Write(ctx context.Context, p Parts, l Limits) error {
 	r.changing.Lock()
 	defer r.changing.Unlock()
-	if err := r.thin(ctx, &r.provisional, l); err != nil {
+	if err := r.limitRuns(ctx, &r.provisional, l); err != nil {
 		return err
 	}
 	return r.spill(ctx, p, l)
@@ -128,7 +129,7 @@ func (r *Runs) Lookup(key []byte) (value int64, found bool, err error) {
 	if r.closed {
 		return 0, false, errClosed
 	}
-	err = guarded(func() (err error) {
+	err = group.Guard(func() (err error) {
 		m := newMerger(slices.Concat(r.committed, r.provisional), blockSection, r.config.Reduce)
 		defer func() { err = cmp.Or(err, m.Close()) }()
 		return m.merge(context.Background(), keyRange{key, append(slices.Clip(key), 0)}, func(pairs []Pair) error {

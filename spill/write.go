@@ -4,7 +4,7 @@ package spill
 // its fences: an even sample of those keys, coded in blocks too, whose values say how many rows each stands for.
 // A merge reads the fences to divide its work.
 //
-// One ordered writer would be the bottleneck of a many-core spill. Instead each worker takes a stretch of
+// One ordered writer would be the bottleneck of a many-core spill. Instead each worker takes a span of
 // consecutive parts and writes tables of its own, and the store ingests them all as one run.
 
 import (
@@ -44,7 +44,7 @@ func (r *Runs) writeRun(ctx context.Context, p Parts, l Limits) ([]run, error) {
 	defer draft.Discard()
 	w := &runWriter{draft: draft, codec: r.config.Codec, fences: newSample(1, l)}
 	workers := min(l.workersFor(w.codec.writerMemory()), store.Descriptors())
-	err = eachStretch(ctx, p, workers, func() (stretchWriter, error) { return w.newBlockWriter(blockSection) })
+	err = eachSpan(ctx, p, workers, func() (spanWriter, error) { return w.newBlockWriter(blockSection) })
 	if err != nil || w.rows == 0 {
 		return nil, err
 	}
@@ -118,7 +118,7 @@ func (w *runWriter) newBlockWriter(section byte) (*blockWriter, error) {
 	}, err
 }
 
-// begin makes serial numbers ascend from one stretch to the next, as their keys do.
+// begin makes serial numbers ascend from one span to the next, as their keys do.
 func (b *blockWriter) begin(part int) { b.serial = uint64(part) * (math.MaxUint32 + 1) }
 
 func (b *blockWriter) add(pairs []Pair) (err error) {
@@ -179,7 +179,7 @@ func (b *blockWriter) end() error {
 	if err := b.flush(); err != nil {
 		return err
 	}
-	return b.appender.EndStretch()
+	return b.appender.EndSpan()
 }
 
 func (b *blockWriter) close() { b.appender.Close() }

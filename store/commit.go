@@ -119,7 +119,7 @@ func (s *Store) install(next checkpoint) ([]Run, error) {
 
 	// The commit stands whatever follows, so a failure now must stop the store: a caller who
 	// believed that it had not been made would drop the runs that it lists.
-	_ = s.stop.change(func() error { return s.seal(next.number) })
+	_ = s.stop.change(func() error { return s.markCommit(next.number) })
 	s.closeIdleReaders()
 	for _, run := range except(before.ledger, after.ledger) {
 		_ = s.stop.change(func() error { return s.Drop(run.ID) })

@@ -1,12 +1,12 @@
 package store
 
-// Two empty files stand beside Pebble's. They say everything by name, so neither can be torn.
+// Two empty files stand beside Pebble's. Only their names matter, so a crash cannot leave one half written.
 //
-// The badge, wordcount-store-vN, is made first. It tells a store from a stranger's folder, gives the
+// The version file, wordcount-store-vN, is made first. It tells a store from a stranger's folder, gives the
 // format's version, and is what writers and readers lock.
 //
-// The seal, commit-N, follows each commit. Pebble takes a damaged record in its manifest for a torn end, and
-// silently opens an older state; a checkpoint older than the seal gives that away.
+// The commit file, commit-N, follows each commit. Pebble takes a damaged record in its manifest for a torn end, and
+// silently opens an older state; a checkpoint older than the commit file gives that away.
 
 import (
 	"cmp"
@@ -25,8 +25,8 @@ import (
 
 const (
 	formatVersion = 2
-	badgePrefix   = "wordcount-store-v"
-	sealPrefix    = "commit-"
+	versionPrefix = "wordcount-store-v"
+	commitPrefix  = "commit-"
 	stagedPrefix  = "staged-"
 )
 
@@ -64,13 +64,13 @@ func (s *Store) openToRead() error {
 	if err != nil {
 		return err
 	}
-	if err := s.checkBadge(names); err != nil {
+	if err := s.checkVersion(names); err != nil {
 		return err
 	}
 	if err := s.lock(os.O_RDONLY); err != nil {
 		return err
 	}
-	return s.loadSealed()
+	return s.loadLatest()
 }
 
 func (s *Store) openToWrite() error {
@@ -81,7 +81,7 @@ func (s *Store) openToWrite() error {
 		return err
 	}
 	// Look before writing: Pebble would delete the tables that a damaged manifest has lost sight of.
-	if err := cmp.Or(s.loadSealed(), s.closePebble()); err != nil {
+	if err := cmp.Or(s.loadLatest(), s.closePebble()); err != nil {
 		return err
 	}
 	if err := s.removeAll(stagedPrefix, ""); err != nil {
@@ -93,14 +93,14 @@ func (s *Store) openToWrite() error {
 	return s.dropUncommitted()
 }
 
-// claim makes sure that the folder has a badge, and gives one only to an empty folder.
+// claim makes sure that the folder has a version file, and gives one only to an empty folder.
 func (s *Store) claim() error {
 	names, err := s.list()
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	if slices.ContainsFunc(names, func(name string) bool { return name != "lost+found" }) {
-		return s.checkBadge(names)
+		return s.checkVersion(names)
 	}
 	if err := s.makeDir(s.dir); err != nil {
 		return err
@@ -109,18 +109,18 @@ func (s *Store) claim() error {
 	return s.upgrade()
 }
 
-// upgrade adds the badge of this release's format. It must be on disk before the first checkpoint in that format.
-// An older badge stays, since it is the file that is locked.
+// upgrade adds the version file of this release's format. It must be on disk before the first checkpoint in that format.
+// An older version file stays, since it is the file that is locked.
 func (s *Store) upgrade() error {
 	if s.version == formatVersion {
 		return nil
 	}
-	// Create would replace a badge that a rival has just made and locked.
-	badge, err := s.disk.OpenReadWrite(s.badge(formatVersion), vfs.WriteCategoryUnspecified)
+	// Create would replace a version file that a rival has just made and locked.
+	file, err := s.disk.OpenReadWrite(s.versionFile(formatVersion), vfs.WriteCategoryUnspecified)
 	if err != nil {
 		return err
 	}
-	if err = cmp.Or(badge.Close(), syncDir(s.disk, s.dir)); err == nil {
+	if err = cmp.Or(file.Close(), syncDir(s.disk, s.dir)); err == nil {
 		s.version = formatVersion
 	}
 	return err
@@ -141,22 +141,22 @@ func (s *Store) makeDir(dir string) error {
 	return syncDir(s.disk, parent)
 }
 
-func (s *Store) badge(version uint64) string {
-	return s.disk.PathJoin(s.dir, badgePrefix+strconv.FormatUint(version, 10))
+func (s *Store) versionFile(version uint64) string {
+	return s.disk.PathJoin(s.dir, versionPrefix+strconv.FormatUint(version, 10))
 }
 
-func (s *Store) checkBadge(names []string) error {
-	switch version := highest(names, badgePrefix); {
+func (s *Store) checkVersion(names []string) error {
+	switch version := highest(names, versionPrefix); {
 	case version == 0:
-		return errors.New("the folder is not a store (--store makes one only in a new or empty folder)")
+		return errors.New("the folder is not a store (Job.Store makes one only in a new or empty folder)")
 	case version > formatVersion:
 		return fmt.Errorf("the store has format version %d, and this release reads up to version %d; use a newer wordcount", version, formatVersion)
 	}
 	s.oldest = formatVersion
-	if slices.Contains(names, badgePrefix+"1") {
+	if slices.Contains(names, versionPrefix+"1") {
 		s.oldest = 1
 	}
-	s.version = s.oldest // a writer that was killed may not have synced the newer badge
+	s.version = s.oldest // a writer that was killed may not have synced the newer file
 	return nil
 }
 
@@ -177,15 +177,15 @@ func highest(names []string, prefix string) (n uint64) {
 	return n
 }
 
-// lock takes the badge: shared for os.O_RDONLY, exclusive for os.O_RDWR.
+// lock takes the version file: shared for os.O_RDONLY, exclusive for os.O_RDWR.
 func (s *Store) lock(mode int) error {
 	if vfs.Root(s.disk) != vfs.Default {
 		return nil // no other process can see a disk in memory
 	}
-	badge := flock.New(s.badge(s.oldest), flock.SetFlag(mode))
-	try, refusal := badge.TryLock, "another run is writing or reading the store; wait for that to end"
+	file := flock.New(s.versionFile(s.oldest), flock.SetFlag(mode))
+	try, refusal := file.TryLock, "another run is writing or reading the store; wait for that to end"
 	if mode == os.O_RDONLY {
-		try, refusal = badge.TryRLock, "the store is not finished: another run is writing it"
+		try, refusal = file.TryRLock, "the store is not finished: another run is writing it"
 	}
 	if locked, err := try(); !locked {
 		if mode == os.O_RDONLY && hasNoLocks(err) {
@@ -193,12 +193,12 @@ func (s *Store) lock(mode int) error {
 		}
 		return cmp.Or(err, errors.New(refusal))
 	}
-	s.release = badge.Close
+	s.release = file.Close
 	return nil
 }
 
-// loadSealed opens Pebble read-only, and loads the checkpoint and holds it against the seal.
-func (s *Store) loadSealed() error {
+// loadLatest opens Pebble read-only, and loads the checkpoint and holds it against the commit file.
+func (s *Store) loadLatest() error {
 	names, err := s.disk.List(s.dir)
 	if err != nil {
 		return err
@@ -206,24 +206,24 @@ func (s *Store) loadSealed() error {
 	switch err = s.openPebble(true); {
 	case err == nil:
 		err = s.loadCheckpoint()
-	case errors.Is(err, pebble.ErrDBDoesNotExist): // killed while it was being made, unless it is sealed
+	case errors.Is(err, pebble.ErrDBDoesNotExist): // killed while it was being made, unless it has a commit file
 		err = nil
 	case errors.Is(err, fs.ErrNotExist):
 		err = fmt.Errorf("%w: %w", ErrDamaged, err)
 	}
-	if seal := highest(names, sealPrefix); err == nil && s.committed.number < seal {
-		return fmt.Errorf("%w: its manifest ends at commit %d of %d", ErrDamaged, s.committed.number, seal)
+	if latest := highest(names, commitPrefix); err == nil && s.committed.number < latest {
+		return fmt.Errorf("%w: its manifest ends at commit %d of %d", ErrDamaged, s.committed.number, latest)
 	}
 	return err
 }
 
-func (s *Store) seal(number uint64) error {
-	name := sealPrefix + strconv.FormatUint(number, 10)
-	seal, err := s.disk.Create(s.disk.PathJoin(s.dir, name), vfs.WriteCategoryUnspecified)
+func (s *Store) markCommit(number uint64) error {
+	name := commitPrefix + strconv.FormatUint(number, 10)
+	file, err := s.disk.Create(s.disk.PathJoin(s.dir, name), vfs.WriteCategoryUnspecified)
 	if err != nil {
 		return err
 	}
-	return cmp.Or(seal.Close(), s.removeAll(sealPrefix, name))
+	return cmp.Or(file.Close(), s.removeAll(commitPrefix, name))
 }
 
 // removeAll removes the numbered files with this prefix, but for one.

@@ -15,9 +15,9 @@ import (
 	"slices"
 )
 
-// Crowded returns the index from which runs should be merged into one, so that each is more than three times
+// MergeFrom returns the index from which runs should be merged into one, so that each is more than three times
 // as large as all that follow. It is the last index if they already are.
-func Crowded(runs []Run) int {
+func MergeFrom(runs []Run) int {
 	const ratio, tiny = 3, 16 << 10
 	from := len(runs) - 1
 	var following int64
@@ -60,7 +60,7 @@ func (u *ledgerUpdate) apply(ctx context.Context, changes iter.Seq2[[]byte, []by
 	return u.flush(ctx)
 }
 
-// flush writes the pending changes as a run, and merges what that crowds.
+// flush writes the pending changes as a run, and merges the newest runs if they have grown too alike in size.
 func (u *ledgerUpdate) flush(ctx context.Context) error {
 	if ctx.Err() != nil || len(u.pending) == 0 {
 		return context.Cause(ctx)
@@ -76,7 +76,7 @@ func (u *ledgerUpdate) flush(ctx context.Context) error {
 		return err
 	})
 	u.text, u.pending = u.text[:0], u.pending[:0]
-	from := Crowded(u.runs)
+	from := MergeFrom(u.runs)
 	if err != nil || from == len(u.runs)-1 {
 		return err
 	}

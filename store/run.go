@@ -71,11 +71,11 @@ func (s *Store) Drop(id uint64) error {
 	return s.Explain(s.call(func() error { return s.db.Excise(context.Background(), rangeOf(id)) }))
 }
 
-// Appender writes stretches of a run. Keys ascend within a stretch, and stretches do not overlap.
+// Appender writes spans of a run. Keys ascend within a span, and spans do not overlap.
 type Appender struct {
 	draft *Draft
 	file  tableFile
-	table *sstable.Writer // nil between stretches
+	table *sstable.Writer // nil between spans
 	index int             // about the size of the table's index
 	key   []byte
 }
@@ -99,7 +99,7 @@ func (a *Appender) Append(key, value []byte) error {
 	const pebbleBlock, entryOverhead = 4096, 24 // the index has one entry for each block
 	a.index += (len(a.key) + entryOverhead) * min(len(a.key)+len(value), pebbleBlock) / pebbleBlock
 	if a.index >= maxIndex {
-		return a.EndStretch()
+		return a.EndSpan()
 	}
 	return nil
 }
@@ -130,8 +130,8 @@ func (a *Appender) startTable() error {
 	return nil
 }
 
-// EndStretch completes the rows so far. The next may be anywhere else in the run.
-func (a *Appender) EndStretch() error {
+// EndSpan completes the rows so far. The next may be anywhere else in the run.
+func (a *Appender) EndSpan() error {
 	table := a.table
 	if a.table = nil; table == nil {
 		return nil
@@ -143,10 +143,10 @@ func (a *Appender) EndStretch() error {
 	return a.draft.store.Explain(err)
 }
 
-// Close gives up a stretch that was not ended.
+// Close gives up a span that was not ended.
 func (a *Appender) Close() {
 	a.file.sync = false
-	_ = a.EndStretch()
+	_ = a.EndSpan()
 }
 
 // tableFile is where an sstable.Writer writes.
@@ -180,5 +180,5 @@ func (d *Draft) fill(rows func(add func(key, value []byte) error) error) error {
 	if err := rows(a.Append); err != nil {
 		return err
 	}
-	return a.EndStretch()
+	return a.EndSpan()
 }

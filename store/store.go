@@ -109,7 +109,7 @@ func (s *Store) closePebble() error {
 	return s.call(db.Close)
 }
 
-// call runs f, which calls Pebble, and reports too what Pebble was not told of or would have died of.
+// call runs f, which calls Pebble. It also reports a panic of Pebble's, and a failed write that failStop hid from it.
 func (s *Store) call(f func() error) (err error) {
 	defer func() {
 		if value := recover(); value != nil {
@@ -163,7 +163,7 @@ func (e *storeError) Error() string {
 	}
 	cause, _, _ = strings.Cut(cause, "\n")
 	if e.temporary {
-		return fmt.Sprintf("%q: spilling: %s (--temp-dir chooses another folder)", e.dir, cause)
+		return fmt.Sprintf("%q: spilling: %s (Job.TempDir chooses another folder)", e.dir, cause)
 	}
 	return fmt.Sprintf("%q: %s", e.dir, cause)
 }

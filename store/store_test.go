@@ -156,7 +156,7 @@ func TestRefusedFoldersAreUntouched(t *testing.T) {
 	check(t, os.WriteFile(filepath.Join(foreign, "000001.sst"), []byte("keep"), 0o600))
 
 	newer := newCommitted(t)
-	check(t, os.Rename(filepath.Join(newer, badgePrefix+"2"), filepath.Join(newer, badgePrefix+"3")))
+	check(t, os.Rename(filepath.Join(newer, versionPrefix+"2"), filepath.Join(newer, versionPrefix+"3")))
 
 	torn := newCommitted(t)
 	manifests, err := filepath.Glob(filepath.Join(torn, "MANIFEST-*"))
@@ -208,15 +208,15 @@ func TestTempRemovesOnlyItsOwnAndLitter(t *testing.T) {
 	if want := []string{tempPrefix + "2", tempPrefix + "notes"}; err != nil || !slices.Equal(left, want) {
 		t.Errorf("%q are left, want %q: %v", left, want, err)
 	}
-	refused(t, Temp, filepath.Join(parent, "absent"), "--temp-dir")
+	refused(t, Temp, filepath.Join(parent, "absent"), "Job.TempDir")
 }
 
-func TestGlanceSweepsOnce(t *testing.T) {
+func TestSweepQuicklySweepsOnce(t *testing.T) {
 	parent := t.TempDir()
 	litter := filepath.Join(parent, tempPrefix+"1")
 	for _, stays := range []bool{false, true} {
 		check(t, os.Mkdir(litter, 0o700))
-		Glance(parent)
+		SweepQuickly(parent)
 		if _, err := os.Stat(litter); (err == nil) != stays {
 			t.Errorf("got %v, want the litter to stay: %v", err, stays)
 		}

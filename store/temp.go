@@ -1,7 +1,7 @@
 package store
 
 // A temporary store lives in a private folder, and its owner holds a lock on a file there. The system
-// drops the lock when the owner dies, however it dies, so a folder whose lock can be taken is litter.
+// drops the lock when the owner dies, however it dies, so a folder whose lock can be taken was left by a killed process.
 // The lock file is made first and removed last: a folder without one is empty.
 
 import (
@@ -42,9 +42,9 @@ func IsTemp(path string) bool { return numberAfter(tempPrefix, filepath.Base(pat
 // swept holds the folders that this process has swept.
 var swept sync.Map
 
-// Glance is for a job that never spilled, and should not pay for a crowded folder. Once in a process,
+// SweepQuickly is for a job that never spilled, and should not pay for listing a large folder. Once in a process,
 // it removes what killed ones left among the first names in parent.
-func Glance(parent string) {
+func SweepQuickly(parent string) {
 	const names = 256
 	parent = tempParent(parent)
 	if _, done := swept.Load(parent); !done {

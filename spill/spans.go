@@ -6,21 +6,21 @@ import (
 	"sync"
 )
 
-// minStretch is the fewest parts that are worth a stretch of their own.
-const minStretch = 3
+// A span is a range of consecutive parts that one worker writes. minSpan is the fewest parts that are worth one.
+const minSpan = 3
 
-// stretchWriter consumes stretches of consecutive parts, on one goroutine.
-type stretchWriter interface {
+// spanWriter consumes spans of consecutive parts, on one goroutine.
+type spanWriter interface {
 	begin(part int)
 	add([]Pair) error
 	end() error
 	close()
 }
 
-// eachStretch feeds all of p to writers, in few stretches. Each worker starts with an equal share, and one that
+// eachSpan feeds all of p to writers, in few spans. Each worker starts with an equal share, and one that
 // runs out takes the later half of the largest share that is left.
-func eachStretch(ctx context.Context, p Parts, workers int, newWriter func() (stretchWriter, error)) error {
-	workers = readersOf(p, min(workers, p.Len()/minStretch))
+func eachSpan(ctx context.Context, p Parts, workers int, newWriter func() (spanWriter, error)) error {
+	workers = readersOf(p, min(workers, p.Len()/minSpan))
 	s := &shares{left: make([]share, workers)}
 	for i := range s.left {
 		s.left[i] = share{i * p.Len() / workers, (i + 1) * p.Len() / workers}
@@ -80,7 +80,7 @@ func (s *shares) steal(worker int) (part int, ok bool) {
 			largest = &s.left[i]
 		}
 	}
-	if largest.len() < 2*minStretch {
+	if largest.len() < 2*minSpan {
 		return 0, false
 	}
 	part = largest.to - largest.len()/2
