@@ -2,14 +2,15 @@ package codec
 
 import "io"
 
-// blockFrame reads one frame of zstd or lz4 for a library, which would go on
-// into the next frame unasked. It finds the end by the sizes of the blocks.
+// blockFrame reads one frame of zstd or lz4, or one block of xz, for a library
+// that would go on unasked. It finds the end by the sizes of the frame's blocks.
 type blockFrame struct {
 	src    *source
 	header []byte // read first
 	// next returns the size of the block that is next in src, header included.
 	next func() (size int, last bool, err error)
-	left int // of the current block
+	end  error // what the library reads after the last block, and reports in turn
+	left int   // of the current block
 	last bool
 	err  error
 }
@@ -22,7 +23,7 @@ func (f *blockFrame) Read(p []byte) (int, error) {
 	}
 	for f.left == 0 && f.err == nil {
 		if f.last {
-			return 0, io.EOF
+			return 0, f.end
 		}
 		f.left, f.last, f.err = f.next()
 	}
@@ -35,15 +36,15 @@ func (f *blockFrame) Read(p []byte) (int, error) {
 	return copy(p, data), f.err
 }
 
-// translate tells a failure to read the frame from the library's verdict on it.
-func (f *blockFrame) translate(err error) error {
+// explain tells a failure to read the frame from the library's verdict on it.
+func (f *blockFrame) explain(err error) error {
 	switch {
 	case err == nil:
 		return nil
 	case f.err != nil:
 		return f.err
-	case err != io.EOF:
-		return damage(err.Error())
+	case err != f.end:
+		return libraryDamage(err)
 	case !f.last || f.left > 0:
 		return errBlock
 	}

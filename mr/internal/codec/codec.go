@@ -1,20 +1,21 @@
-// Package codec knows compressed streams by their content and decodes them.
+// Package codec recognizes compressed streams and decodes them.
 //
-// Every format is a sequence of frames (members, streams) that each start with
+// Most formats are a sequence of frames (members, streams) that each start with
 // a magic number. One loop, in reader.go, owns what lies between frames: zero
 // padding, skippable frames and the end. A decoder sees a single frame, and
 // running out of input inside one is always an error. So no cut reads as a
 // clean end, whatever a library would make of it.
 //
 // A frame's header says how much memory it needs, and that is charged before
-// it is allocated. Frames whose end can be found without decoding them are
-// decoded ahead on other cores, in pieces.go.
+// it is allocated. Frames and blocks whose end can be found without decoding
+// them are decoded on other cores, in ahead.go.
 package codec
 
 import (
 	"bytes"
 	"encoding/binary"
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -24,7 +25,7 @@ const SniffLen = 512
 // Format is a kind of compression.
 type Format uint8
 
-// The formats. Deflate is the raw stream in a zip member; Sniff never gives it.
+// The formats. Those from Brotli on have no signature.
 const (
 	None Format = iota
 	Gzip
@@ -32,56 +33,124 @@ const (
 	Bzip2
 	XZ
 	LZ4
-	Deflate
+	Snappy // framed
+	Brotli
+	LZMA
+	Zlib // Hadoop's .deflate
+	HadoopSnappy
+	HadoopLZ4
+	Deflate // the raw stream in a zip member; Sniff never gives it
 )
 
 func (f Format) String() string {
-	return [...]string{None: "plain", Gzip: "gzip", Zstd: "zstd", Bzip2: "bzip2", XZ: "xz", LZ4: "lz4", Deflate: "deflate"}[f]
+	return [...]string{
+		None: "plain", Gzip: "gzip", Zstd: "zstd", Bzip2: "bzip2", XZ: "xz", LZ4: "lz4", Snappy: "snappy",
+		Brotli: "brotli", LZMA: "lzma", Zlib: "zlib", HadoopSnappy: "Hadoop snappy", HadoopLZ4: "Hadoop lz4", Deflate: "deflate",
+	}[f]
 }
 
+func (f Format) hasSignature() bool { return f < Brotli }
+
+func newDecoder(f Format) decoder {
+	switch f {
+	case Gzip, Zlib, Deflate:
+		return &deflateDecoder{format: f}
+	case Zstd:
+		return new(zstdDecoder)
+	case Bzip2:
+		return new(bzip2Decoder)
+	case XZ:
+		return new(xzDecoder)
+	case LZ4:
+		return new(lz4Decoder)
+	case HadoopSnappy, HadoopLZ4:
+		return &hadoopDecoder{snappy: f == HadoopSnappy}
+	}
+	return &streamDecoder{format: f}
+}
+
+// otherSignatures start what is not compressed, whatever its name says.
+var otherSignatures = []string{"PK\x03\x04", "PAR1", "ARROW1", "%PDF-", "version https://git-lfs"}
+
 // Sniff returns the format of the stream that starts with head, which holds
-// SniffLen bytes or all of the stream.
-func Sniff(_ string, head []byte) Format {
+// SniffLen bytes or all of the stream. Only if head has no signature does the
+// suffix of name decide, and only for a format that has none.
+func Sniff(name string, head []byte) Format {
 	rest := afterSkippable(head)
-	format := frameFormat(rest)
-	if len(rest) < len(head) && format != LZ4 {
+	switch format := frameFormat(rest); {
+	case len(rest) < len(head) && format != LZ4:
 		return Zstd
+	case format != None || len(head) == 0:
+		return format
+	case hasPrefix(head, "\x5d\x00\x00") && lzmaMemory(head) > 0: // as every common writer starts it
+		return LZMA
+	}
+	format, _ := bySuffix(name)
+	if format != None && slices.ContainsFunc(otherSignatures, func(s string) bool { return hasPrefix(head, s) }) {
+		return None
 	}
 	return format
 }
 
 // TrimSuffix returns the name of what a compressed file holds.
 func TrimSuffix(name string) string {
+	_, inner := bySuffix(name)
+	return inner
+}
+
+// bySuffix returns the format without a signature that name stands for, if any,
+// and name without the suffix of any compression.
+func bySuffix(name string) (f Format, inner string) {
 	suffix := path.Ext(name)
+	inner = strings.TrimSuffix(name, suffix)
 	switch strings.ToLower(suffix) {
-	case ".gz", ".gzip", ".bgz", ".zst", ".zstd", ".bz2", ".xz", ".lzma", ".lz4", ".br", ".deflate", ".snappy", ".sz":
-		return strings.TrimSuffix(name, suffix)
+	case ".br":
+		return Brotli, inner
+	case ".lzma":
+		return LZMA, inner
+	case ".deflate", ".zz":
+		return Zlib, inner
+	case ".snappy":
+		return HadoopSnappy, inner
+	case ".lz4":
+		return HadoopLZ4, inner
+	case ".gz", ".gzip", ".bgz", ".zst", ".zstd", ".bz2", ".xz", ".sz":
+		return None, inner
 	case ".tgz", ".tzst", ".tbz", ".tbz2", ".txz", ".tlz":
-		return strings.TrimSuffix(name, suffix) + ".tar"
+		return None, inner + ".tar"
 	}
-	return name
+	return None, name
 }
 
 // Memory returns what a reader needs for the first frame of the stream that
 // starts with head.
 func Memory(f Format, head []byte) int64 {
-	head = afterSkippable(head)
-	n := sourceSize
-	switch f {
-	case None:
+	if f == None {
 		return 0
-	case Gzip, Deflate:
-		n += inflaterSize
-	case Zstd:
-		n += zstdMemory(head)
-	case Bzip2:
-		n += bzip2Memory
-	case XZ:
-		n += xzMemory(head)
-	case LZ4:
-		n += lz4Memory(head)
 	}
-	return int64(n)
+	return int64(sourceSize + decoderMemory(f, afterSkippable(head)))
+}
+
+func decoderMemory(f Format, head []byte) int {
+	switch f {
+	case Zstd:
+		return zstdMemory(head)
+	case Bzip2:
+		return bzip2StateSize
+	case XZ:
+		return xzMemory(head)
+	case LZ4:
+		return lz4Memory(head)
+	case Snappy:
+		return snappyMemory
+	case Brotli:
+		return brotliMemory(head)
+	case LZMA:
+		return lzmaMemory(head)
+	case HadoopSnappy, HadoopLZ4:
+		return hadoopMemory
+	}
+	return inflaterSize
 }
 
 // magicLen is how many bytes frameFormat looks at.
@@ -97,6 +166,8 @@ func frameFormat(head []byte) Format {
 		return XZ
 	case hasPrefix(head, lz4Magic), hasPrefix(head, lz4LegacyMagic):
 		return LZ4
+	case hasPrefix(head, snappyMagic):
+		return Snappy
 	case isBzip2(head):
 		return Bzip2
 	}

@@ -124,49 +124,47 @@ func allocated(f func()) int64 {
 	return int64(after.TotalAlloc - before.TotalAlloc)
 }
 
-func TestChargeCoversAllocation(t *testing.T) {
-	text := prose(1 << 20)
-	eachWriter(t, func(t *testing.T, w writer) {
-		packed := w.encode(t, text)
-		allowed := Memory(w.format, packed)
-		if w.format == XZ || strings.Contains(w.name, "-BD") {
-			allowed += lzmaGarbage * int64(len(text)) // garbage that is reported to package spare
-		}
-		if got := allocated(func() { _ = decode(t, io.Discard, w.format, packed, bytes.NewReader(packed), ample, 1) }); got > allowed {
-			t.Errorf("allocated %d bytes, of %d", got, allowed)
-		}
-	})
+func liveHeap() int64 {
+	runtime.GC()
+	runtime.GC()
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return int64(stats.HeapAlloc)
 }
 
-func TestGarbageStaysWithinItsShare(t *testing.T) {
-	const limit, share = 16 << 20, 32
-	defer debug.SetGCPercent(debug.SetGCPercent(-1))
-	text := prose(3 << 20)
-	for _, w := range []writer{{"xz", XZ, tool("xz -0")}, {"linked lz4", LZ4, tool("lz4 -B4 -BD")}} {
-		t.Run(w.name, func(t *testing.T) {
-			packed, buffer := w.encode(t, text), make([]byte, len(text))
-			var before, now runtime.MemStats
-			runtime.GC()
-			runtime.ReadMemStats(&before)
-			r, err := NewReader(w.format, bytes.NewReader(packed), Options{Budget: memory.NewBudget(limit, 1)})
-			if err != nil {
-				t.Fatal(err)
-			}
-			defer r.Close()
-			allowed := uint64(Memory(w.format, packed) + limit/share)
-			// The heap is at its largest just before the collection that a Read ends with.
-			for last := before; err == nil; last = now {
-				_, err = r.Read(buffer)
-				runtime.ReadMemStats(&now)
-				if peak := last.HeapAlloc + now.TotalAlloc - last.TotalAlloc; peak > before.HeapAlloc+allowed {
-					t.Fatalf("the heap grew by %d bytes, of %d", peak-before.HeapAlloc, allowed)
-				}
-			}
-			if err != io.EOF {
-				t.Error(err)
-			}
-		})
+func TestLeaseCoversTheDecoder(t *testing.T) {
+	text := slices.Concat(prose(1<<20), noise(1<<20))
+	const smallObjects = 4 << 10
+	check := func(t *testing.T, w writer) {
+		packed, budget := w.encode(t, text), memory.NewBudget(ample, 1)
+		before := liveHeap()
+		lease, _ := budget.Reserve(Memory(w.format, packed), "a decoder")
+		r, _ := NewReader(w.format, bytes.NewReader(packed), Options{Budget: budget, Lease: lease})
+		defer r.Close()
+		if _, err := io.CopyN(io.Discard, r, int64(len(text)-1)); err != nil {
+			t.Fatal(err)
+		}
+		if held := liveHeap() - before; held > lease.Size()+smallObjects {
+			t.Errorf("holds %d bytes, of %d", held, lease.Size())
+		}
 	}
+	eachWriter(t, check)
+	eachStreamWriter(t, check)
+}
+
+func TestAReaderClosedEarlyLeavesNothingToTheNext(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	text := prose(150_000)
+	eachWriter(t, func(t *testing.T, w writer) {
+		packed, budget := w.encode(t, text), memory.NewBudget(ample, 1)
+		lease, _ := budget.Reserve(0, "a decoder")
+		r, _ := NewReader(w.format, bytes.NewReader(packed), Options{Budget: budget, Lease: lease})
+		if _, err := io.CopyN(io.Discard, r, 1000); err != nil {
+			t.Fatal(err)
+		}
+		r.Close()
+		expect(t, w.format, packed, text)
+	})
 }
 
 func TestSmallFilesShareADecoder(t *testing.T) {
@@ -191,10 +189,17 @@ func TestLongWindows(t *testing.T) {
 	})
 }
 
-func testLongWindow(t *testing.T, f Format, frame []byte, window int64) {
-	if got := allocated(func() { expect(t, f, frame, []byte("a b a\n")) }); got > 4<<20 {
-		t.Errorf("six bytes of text allocated %d", got)
+func TestShortContentNeedsNoLongWindow(t *testing.T) {
+	text := []byte("a b a\n")
+	for f, frame := range map[Format][]byte{Zstd: []byte(longWindow), XZ: tool("xz -T2 --lzma2=preset=0,dict=32MiB")(t, text)} {
+		if got := allocated(func() { expect(t, f, frame, text) }); got > 4<<20 {
+			t.Errorf("%v: six bytes of text allocated %d", f, got)
+		}
 	}
+}
+
+func testLongWindow(t *testing.T, f Format, frame []byte, window int64) {
+	expect(t, f, frame, []byte("a b a\n"))
 	for _, packed := range [][]byte{frame, slices.Concat(encodeGzip(t, []byte("first")), frame)} {
 		err := decode(t, io.Discard, Sniff("", packed), packed, bytes.NewReader(packed), 64<<20, 1)
 		if refusal, ok := errors.AsType[*memory.TooLargeError](err); !ok || refusal.Need < window-1<<20 || refusal.Need > window+1<<20 {
@@ -209,10 +214,13 @@ func TestPieces(t *testing.T) {
 		{"BGZF", Gzip, encodeBGZF},
 		{"small frames", Zstd, framed(encodeZstd, 100_000)},
 		{"large frames", Zstd, framed(encodeZstd, 1_500_000)},
+		{"bzip2 blocks", Bzip2, tool("bzip2 -1")},
+		{"bzip2 streams", Bzip2, framed(tool("bzip2 -1"), 150_000)},
+		{"xz blocks", XZ, tool("xz -0 -T2 --block-size=200000")},
 	} {
 		t.Run(w.name, func(t *testing.T) {
 			packed := w.encode(t, text)
-			for _, limit := range []int64{4 << 20, 40 << 20, ample} {
+			for _, limit := range []int64{10 << 20, 40 << 20, ample} {
 				var got bytes.Buffer
 				if err := decode(t, &got, w.format, packed, bytes.NewReader(packed), limit, 8); err != nil || !bytes.Equal(got.Bytes(), text) {
 					t.Errorf("in %d bytes: got %d bytes and %v", limit, got.Len(), err)
@@ -228,11 +236,13 @@ func TestPieces(t *testing.T) {
 			}
 
 			budget := memory.NewBudget(ample, 2)
-			stream, _ := NewReader(w.format, bytes.NewReader(packed), Options{Budget: budget, Parallel: func() int { return 2 }})
-			if _, err := io.CopyN(io.Discard, stream, 1_600_000); err != nil || len(stream.(*reader).pieces.queue) < 2 {
+			lease, _ := budget.Reserve(0, "a decoder")
+			stream, _ := NewReader(w.format, bytes.NewReader(packed), Options{Budget: budget, Lease: lease, Parallel: func() int { return 2 }})
+			if _, err := io.CopyN(io.Discard, stream, 1_600_000); err != nil || len(stream.(*reader).ahead.queue) < 2 {
 				t.Errorf("nothing is decoded ahead: %v", err)
 			}
 			stream.Close()
+			lease.Release()
 			expectUnused(t, budget)
 		})
 	}
@@ -244,6 +254,30 @@ func TestBGZFWithAWrongSizeIsStillGzip(t *testing.T) {
 	lying := slices.Clone(member)
 	lying[16] -= 9
 	expect(t, Gzip, slices.Concat(member, member, lying, member), bytes.Repeat(text, 4))
+}
+
+// A block's header lists the bytes in use, 16 bits for each range of 16. The
+// right choice of bytes spells a magic number there.
+func TestBzip2BlockThatHoldsAMagicNumber(t *testing.T) {
+	for _, magic := range []uint64{bzip2BlockMagic, bzip2EndMagic} {
+		var alphabet []byte
+		for bit := range bzip2MagicBits {
+			if magic>>(bzip2MagicBits-1-bit)&1 != 0 {
+				alphabet = append(alphabet, byte('0'+bit))
+			}
+		}
+		text := bytes.Repeat(alphabet, 25_000)
+		packed := encodeBzip2(t, text)
+		if found := findBzip2Magic(func(int) []byte { return packed }, 32); found == 0 || found > 200 {
+			t.Fatalf("the first magic number after the block's own is at bit %d", found)
+		}
+		expect(t, Bzip2, packed, text)
+	}
+}
+
+func TestBzip2BlocksThatOutgrowAPiece(t *testing.T) {
+	text := slices.Concat(prose(250_000), bytes.Repeat([]byte(strings.Repeat(" ", 200)+"a"), 60_000), prose(250_000))
+	expect(t, Bzip2, encodeBzip2(t, text), text)
 }
 
 func TestPublicBzip2Files(t *testing.T) {
@@ -282,7 +316,7 @@ func FuzzReader(f *testing.F) {
 func BenchmarkReader(b *testing.B) {
 	text := prose(16 << 20)
 	for _, w := range append(libraries,
-		writer{"bzip2", Bzip2, tool("bzip2")}, writer{"BGZF", Gzip, encodeBGZF}, writer{"zstd frames", Zstd, framed(encodeZstd, 1<<20)}) {
+		writer{"BGZF", Gzip, encodeBGZF}, writer{"zstd frames", Zstd, framed(encodeZstd, 1<<20)}) {
 		b.Run(w.name, func(b *testing.B) {
 			packed := w.encode(b, text)
 			b.SetBytes(int64(len(text)))

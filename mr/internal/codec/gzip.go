@@ -7,7 +7,9 @@ import (
 
 	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zlib"
 
+	"example.com/wordcount/mr/internal/memory"
 	"example.com/wordcount/mr/internal/spare"
 )
 
@@ -27,100 +29,90 @@ type inflater struct {
 	raw   io.ReadCloser
 }
 
-// gzipDecoder reads a gzip member or, if raw, bare deflate.
-type gzipDecoder struct {
-	raw    bool
+// deflateDecoder reads Gzip, Zlib or bare Deflate.
+type deflateDecoder struct {
+	wholeFrames
+	format Format
+	src    *source
 	state  *inflater
-	loan   loan
 	stream io.Reader
 }
 
-func (d *gzipDecoder) begin(src *source, c *charge) error {
-	if err := c.raise(inflaterSize, "a gzip decoder"); err != nil {
-		return err
+func (d *deflateDecoder) begin(src *source) (_ io.Reader, err error) {
+	if err := src.reserve(inflaterSize, "a gzip decoder"); err != nil {
+		return nil, err
 	}
 	if d.state == nil {
-		d.state = inflaters.Get(inflaterSize, c.budget)
+		d.state = inflaters.Get(inflaterSize, src.budget)
 	}
 	s := d.state
 	if s.input == nil {
 		s.input = bufio.NewReaderSize(nil, gzipInput)
 	}
-	d.loan = loan{src: src}
-	s.input.Reset(&d.loan)
-	if d.raw {
+	d.src = src
+	s.input.Reset(src)
+	switch d.format {
+	case Gzip:
+		d.stream, err = &s.gzip, s.gzip.Reset(s.input)
+		s.gzip.Multistream(false)
+	case Zlib:
+		d.stream, err = zlib.NewReader(s.input)
+	default:
 		if s.raw == nil {
 			s.raw = flate.NewReader(s.input)
 		}
-		d.stream = s.raw
-		return s.raw.(flate.Resetter).Reset(s.input, nil)
+		d.stream, err = s.raw, s.raw.(flate.Resetter).Reset(s.input, nil)
 	}
-	if err := s.gzip.Reset(s.input); err != nil {
-		return d.end(err)
-	}
-	s.gzip.Multistream(false)
-	d.stream = &s.gzip
-	return nil
+	return d, d.end(err)
 }
 
-func (d *gzipDecoder) Read(p []byte) (int, error) {
+func (d *deflateDecoder) Read(p []byte) (int, error) {
 	n, err := d.stream.Read(p)
-	if err != nil {
-		err = d.end(err)
-	}
-	return n, err
+	return n, d.end(err)
 }
 
-// end gives the source what the library did not use, and translates its error.
-func (d *gzipDecoder) end(err error) error {
-	d.loan.src.advance(d.loan.size - d.state.input.Buffered())
-	switch {
-	case d.loan.err != nil:
-		return d.loan.err
-	case err == io.EOF:
-		return io.EOF
-	case err == gzip.ErrChecksum:
-		return errChecksum
-	case err == gzip.ErrHeader:
-		return errHeader
+// end gives the source what the library did not use, and rewords its error.
+func (d *deflateDecoder) end(err error) error {
+	switch err {
+	case nil:
+		return nil
+	case io.EOF:
+	case gzip.ErrChecksum, zlib.ErrChecksum:
+		err = errChecksum
+	case gzip.ErrHeader, zlib.ErrHeader:
+		err = errHeader
+	default:
+		err = errBlock
 	}
-	return errBlock
+	d.src.rewind(d.state.input.Buffered())
+	return d.src.explain(err)
 }
 
-func (d *gzipDecoder) release() {
+func (d *deflateDecoder) release() {
 	if d.state != nil {
 		d.state.input.Reset(nil)
 		inflaters.Put(inflaterSize, d.state)
-		*d = gzipDecoder{}
+		*d = deflateDecoder{}
 	}
 }
 
-// loan reads from a source, but consumes what it has read only when it is
-// asked for more. So the unused rest of the last read can stay where it is.
-type loan struct {
-	src  *source
-	size int
-	err  error
-}
-
-func (l *loan) Read(p []byte) (int, error) {
-	l.src.advance(l.size)
-	if l.size = copy(p, l.src.peek(1)); l.size == 0 {
-		l.err = l.src.short()
+func (d *deflateDecoder) split(look lookahead, _ *piece, b *memory.Budget) *piece {
+	if d.format != Gzip {
+		return nil
 	}
-	return l.size, l.err
+	return gatherFrames(Gzip, look, b, measureBGZF)
 }
 
-// measureBGZF is the measure for gzip. Only BGZF members state their size.
+// measureBGZF measures a gzip member. Only those of BGZF state their size.
 func measureBGZF(look lookahead) (size, decoded int) {
 	const flagsAt, hasExtra, extraAt, extra, sizeAt, trailerLen = 3, 0x04, 10, "\x06\x00BC\x02\x00", 16, 8
 	header := look(sizeAt + 2)
-	if !hasPrefix(header, gzipMagic) || header[flagsAt]&hasExtra == 0 || !hasPrefix(header[extraAt:], extra) {
+	if len(header) < sizeAt+2 || !hasPrefix(header, gzipMagic) || header[flagsAt]&hasExtra == 0 || !hasPrefix(header[extraAt:], extra) {
 		return 0, 0
 	}
 	size = int(binary.LittleEndian.Uint16(header[sizeAt:])) + 1
 	member := look(size)
-	if len(member) < sizeAt+trailerLen {
+	if size < sizeAt+trailerLen || len(member) < size {
 		return 0, 0
 	}
 	return size, int(binary.LittleEndian.Uint32(member[size-4:]))

@@ -2,10 +2,10 @@ package codec
 
 import (
 	"encoding/binary"
+	"io"
 
 	"github.com/pierrec/lz4/v4"
 
-	"example.com/wordcount/mr/internal/memory"
 	"example.com/wordcount/mr/internal/spare"
 )
 
@@ -32,11 +32,11 @@ var lz4Readers spare.Pool[lz4State]
 type lz4State struct{ *lz4.Reader }
 
 type lz4Decoder struct {
-	state  *lz4State
-	size   int // of state
-	budget *memory.Budget
-	flags  byte
-	frame  blockFrame
+	wholeFrames
+	state *lz4State
+	size  int // of state
+	flags byte
+	frame blockFrame
 }
 
 // lz4Memory counts a block as read and as decoded, and if the blocks are linked
@@ -55,34 +55,33 @@ func lz4Memory(head []byte) int {
 	return 2*block + lz4History
 }
 
-func (d *lz4Decoder) begin(src *source, c *charge) error {
+func (d *lz4Decoder) begin(src *source) (io.Reader, error) {
 	const shortestHeader = 7
 	head := src.peek(shortestHeader)
-	d.budget = c.budget
 	switch {
 	case hasPrefix(head, lz4LegacyMagic):
-		d.flags, d.frame = lz4Independent, blockFrame{src: src, left: len(lz4LegacyMagic), next: d.nextLegacyBlock}
+		d.flags, d.frame = lz4Independent, blockFrame{src: src, left: len(lz4LegacyMagic), next: d.nextLegacyBlock, end: io.EOF}
 	case len(head) < shortestHeader:
-		return src.short()
+		return nil, src.short()
 	case head[4]&lz4Dictionary != 0:
-		return errDictionary
+		return nil, errDictionary
 	default:
-		d.flags, d.frame = head[4], blockFrame{src: src, left: shortestHeader, next: d.nextBlock}
+		d.flags, d.frame = head[4], blockFrame{src: src, left: shortestHeader, next: d.nextBlock, end: io.EOF}
 		d.frame.left += d.sizeIf(lz4ContentSize, 8)
 	}
 	size := lz4Memory(head)
-	if err := c.raise(size, "an lz4 block"); err != nil {
-		return err
+	if err := src.reserve(size, "an lz4 block"); err != nil {
+		return nil, err
 	}
 	if d.state == nil || size != d.size {
 		d.release()
-		d.state, d.size = lz4Readers.Get(size, c.budget), size
+		d.state, d.size = lz4Readers.Get(size, src.budget), size
 	}
 	if d.state.Reader == nil {
 		d.state.Reader = lz4.NewReader(nil)
 	}
 	d.state.Reset(&d.frame)
-	return nil
+	return d, nil
 }
 
 func (d *lz4Decoder) sizeIf(flag byte, size int) int {
@@ -118,16 +117,8 @@ func (d *lz4Decoder) nextLegacyBlock() (size int, last bool, err error) {
 }
 
 func (d *lz4Decoder) Read(p []byte) (int, error) {
-	isLinked := d.flags&lz4Independent == 0
-	if isLinked {
-		p = p[:min(len(p), garbageStep)]
-	}
 	n, err := d.state.Read(p)
-	if isLinked {
-		spare.Discard(2 * n) // the library allocates the history anew for each block
-		spare.Reclaim(d.budget)
-	}
-	return n, d.frame.translate(err)
+	return n, d.frame.explain(err)
 }
 
 func (d *lz4Decoder) release() {

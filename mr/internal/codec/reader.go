@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"strings"
 
 	"example.com/wordcount/mr/internal/memory"
+	"example.com/wordcount/mr/internal/spare"
 )
 
 // Options says what a reader may use.
@@ -35,36 +37,13 @@ const (
 	errDictionary damage = "it needs the dictionary that it was compressed with"
 )
 
-// garbageStep is the most that is decoded at once by a library that allocates as
-// it goes. Its garbage is reported to package spare after each step, and that of
-// one step is charged to the decoder.
-const garbageStep = 64 << 10
-
-// A decoder reads the frames of one format, one at a time.
-type decoder interface {
-	// begin starts on the frame that is next in src.
-	begin(src *source, c *charge) error
-	// Read gives io.EOF once the frame has been consumed and checked.
-	io.Reader
-	release()
-}
-
-// charge is what a reader holds of the budget for its decoder.
-type charge struct {
-	budget *memory.Budget
-	lease  *memory.Lease // nil if the caller has paid for everything
-}
-
-// raise makes sure that n bytes are charged, besides the source's buffer.
-func (c *charge) raise(n int, what string) error {
-	if c.lease == nil {
-		return nil
+// libraryDamage drops the name with which a library starts its errors.
+func libraryDamage(err error) error {
+	name, cause, ok := strings.Cut(err.Error(), ": ")
+	if !ok || strings.Contains(name, " ") {
+		return damage(err.Error())
 	}
-	err := c.lease.Resize(max(c.lease.Size(), int64(sourceSize+n)))
-	if refusal, ok := errors.AsType[*memory.TooLargeError](err); ok {
-		refusal.What = what
-	}
-	return err
+	return damage(cause)
 }
 
 // corruptError is damage other than an early end, with its place.
@@ -77,13 +56,28 @@ func IsCorrupt(err error) bool {
 	return ok
 }
 
+// A decoder reads one format, a unit at a time. A unit is a frame, or in xz and
+// bzip2 a frame's header, one of its blocks or its trailer.
+type decoder interface {
+	// begin starts on the unit that is next in src, and returns its content, or
+	// nil if it has none. That gives io.EOF once the unit is consumed and checked.
+	begin(src *source) (io.Reader, error)
+	// inFrame reports whether the frame goes on after the last unit.
+	inFrame() bool
+	release()
+}
+
+// wholeFrames is part of each decoder whose units are frames.
+type wholeFrames struct{}
+
+func (wholeFrames) inFrame() bool { return false }
+
 type reader struct {
-	src     *source
-	charge  charge
-	pieces  pieces
+	src     source
+	ahead   readAhead
 	format  Format
-	decoder decoder // of format; nil before the first frame
-	inFrame bool
+	decoder decoder   // of format; nil before the first frame
+	unit    io.Reader // nil between units
 	err     error
 }
 
@@ -94,21 +88,22 @@ func NewReader(f Format, r io.Reader, o Options) (io.ReadCloser, error) {
 	if f == None {
 		return io.NopCloser(r), nil
 	}
-	c := charge{budget: o.Budget, lease: o.Lease}
-	if err := c.raise(0, "a decoder"); err != nil {
+	src := source{r: r, budget: o.Budget, lease: o.Lease}
+	if err := src.cover(sourceSize, "a decoder"); err != nil {
 		return nil, err
 	}
-	return &reader{src: newSource(r, o.Budget), charge: c, format: f, pieces: pieces{budget: o.Budget, cores: o.Parallel}}, nil
+	src.buffer = spare.NewBuffer(sourceSize, o.Budget)
+	return &reader{src: src, format: f, ahead: readAhead{cores: o.Parallel}}, nil
 }
 
 func (r *reader) Read(p []byte) (n int, err error) {
 	for n == 0 && len(p) > 0 && r.err == nil {
-		if r.inFrame {
-			if n, err = r.decoder.Read(p); err == io.EOF {
-				r.inFrame, err = false, nil
+		if r.unit != nil {
+			if n, err = r.unit.Read(p); err == io.EOF {
+				r.unit, err = nil, nil
 			}
-		} else if n = r.readAhead(p); n == 0 {
-			err = r.nextFrame()
+		} else if n = r.ahead.read(p, r.decoder, &r.src); n == 0 {
+			err = r.nextUnit()
 		}
 		if err != nil {
 			r.err = r.describe(err)
@@ -120,39 +115,32 @@ func (r *reader) Read(p []byte) (n int, err error) {
 	return 0, r.err
 }
 
-// readAhead reads from frames that other cores decode. It leaves out the first
-// frame, so that a file of only one pays nothing for the search for its end.
-func (r *reader) readAhead(p []byte) int {
-	if r.decoder == nil {
-		return 0
+func (r *reader) nextUnit() (err error) {
+	if r.decoder == nil || !r.decoder.inFrame() {
+		format, err := r.findFrame()
+		if err != nil {
+			return err
+		}
+		if r.decoder == nil || format != r.format {
+			r.releaseDecoder()
+			r.format, r.decoder = format, newDecoder(format)
+		}
 	}
-	n, failed := r.pieces.read(p, r.format, r.src)
-	if failed {
-		r.src = r.pieces.replay(r.src)
-	}
-	return n
-}
-
-func (r *reader) nextFrame() error {
-	format, err := r.findFrame()
-	if err != nil {
-		return err
-	}
-	if r.decoder == nil || format != r.format {
-		r.releaseDecoder()
-		r.format, r.decoder = format, newDecoder(format)
-	}
-	r.inFrame = true
-	return r.decoder.begin(r.src, &r.charge)
+	r.unit, err = r.decoder.begin(&r.src)
+	return err
 }
 
 // findFrame skips what may lie between frames.
 func (r *reader) findFrame() (Format, error) {
-	if r.format == Deflate {
-		if r.decoder != nil {
+	if !r.format.hasSignature() {
+		switch {
+		case r.decoder == nil:
+		case r.format == Deflate: // the zip archive says where it ends
 			return None, io.EOF
+		case len(r.src.peek(1)) == 0:
+			return None, r.src.err
 		}
-		return Deflate, nil
+		return r.format, nil
 	}
 	for {
 		head := r.src.peek(magicLen)
@@ -180,47 +168,33 @@ func (r *reader) findFrame() (Format, error) {
 	}
 }
 
-func newDecoder(f Format) decoder {
-	switch f {
-	case Zstd:
-		return new(zstdDecoder)
-	case Bzip2:
-		return new(bzip2Decoder)
-	case XZ:
-		return new(xzDecoder)
-	case LZ4:
-		return new(lz4Decoder)
-	case Deflate:
-		return &gzipDecoder{raw: true}
-	}
-	return new(gzipDecoder)
-}
-
 func (r *reader) describe(err error) error {
 	cause, ok := errors.AsType[damage](err)
-	switch {
-	case !ok:
+	if !ok {
 		return err
-	case cause == errTruncated:
-		return fmt.Errorf("%v data is truncated after %d bytes", r.format, r.src.offset+int64(len(r.src.unread)))
 	}
-	return corruptError{fmt.Errorf("%v data cannot be decoded near byte %d: %s", r.format, r.src.offset, string(cause))}
+	var hint string
+	if !r.format.hasSignature() && r.format != Deflate && r.src.offset <= sourceSize {
+		hint = "; if it is in another format, change its name"
+	}
+	if cause == errTruncated {
+		return fmt.Errorf("%v data is truncated after %d bytes%s", r.format, r.src.offset+int64(len(r.src.unread)), hint)
+	}
+	return corruptError{fmt.Errorf("%v data cannot be decoded near byte %d: %s%s", r.format, r.src.offset, string(cause), hint)}
 }
 
 func (r *reader) releaseDecoder() {
 	if r.decoder != nil {
 		r.decoder.release()
-		r.decoder = nil
+		r.decoder, r.unit = nil, nil
 	}
 }
 
 // Close waits for the reader's goroutines and gives back its memory.
 func (r *reader) Close() error {
-	if r.src != nil {
-		r.pieces.close()
-		r.releaseDecoder()
-		r.src.release()
-		r.src, r.err = nil, fs.ErrClosed
-	}
+	r.ahead.drop()
+	r.releaseDecoder()
+	r.src.buffer.Release()
+	r.src, r.err = source{}, fs.ErrClosed
 	return nil
 }

@@ -11,11 +11,16 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/andybalholm/brotli"
+	"github.com/dsnet/compress/bzip2"
 	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
 	"github.com/ulikunitz/xz"
+	"github.com/ulikunitz/xz/lzma"
 
 	"example.com/wordcount/mr/internal/memory"
 )
@@ -92,7 +97,12 @@ var (
 	encodeXZ = library(func(w io.Writer) (io.WriteCloser, error) {
 		return xz.WriterConfig{DictCap: 1 << 16, BlockSize: 200_000}.NewWriter(w)
 	})
-	encodeBGZF = framed(func(tb testing.TB, text []byte) []byte {
+	encodeBzip2  = library(func(w io.Writer) (io.WriteCloser, error) { return bzip2.NewWriter(w, &bzip2.WriterConfig{Level: 1}) })
+	encodeBrotli = library(func(w io.Writer) (io.WriteCloser, error) { return brotli.NewWriter(w), nil })
+	encodeZlib   = library(func(w io.Writer) (io.WriteCloser, error) { return zlib.NewWriter(w), nil })
+	encodeLZMA   = library(func(w io.Writer) (io.WriteCloser, error) { return lzma.WriterConfig{DictCap: 1 << 16}.NewWriter(w) })
+	encodeSnappy = library(func(w io.Writer) (io.WriteCloser, error) { return s2.NewWriter(w, s2.WriterSnappyCompat()), nil })
+	encodeBGZF   = framed(func(tb testing.TB, text []byte) []byte {
 		member := library(func(w io.Writer) (io.WriteCloser, error) {
 			z := gzip.NewWriter(w)
 			z.Extra = []byte("BC\x02\x00..")
@@ -103,6 +113,29 @@ var (
 	}, 60_000)
 )
 
+// hadoop writes text as one block, in chunks of that size.
+func hadoop(f Format, size int) encoder {
+	return func(tb testing.TB, text []byte) []byte {
+		packed := binary.BigEndian.AppendUint32(nil, uint32(len(text)))
+		for part := range slices.Chunk(text, size) {
+			chunk := s2.EncodeSnappy(nil, part)
+			if f == HadoopLZ4 {
+				chunk = make([]byte, lz4.CompressBlockBound(len(part)))
+				n, err := lz4.CompressBlock(part, chunk, nil)
+				if err != nil {
+					tb.Fatal(err)
+				}
+				chunk = chunk[:n]
+			}
+			packed = append(binary.BigEndian.AppendUint32(packed, uint32(len(chunk))), chunk...)
+		}
+		return packed
+	}
+}
+
+// suffixes name the formats that have no signature.
+var suffixes = map[Format]string{Brotli: ".br", LZMA: ".lzma", Zlib: ".deflate", HadoopSnappy: ".snappy", HadoopLZ4: ".lz4"}
+
 type writer struct {
 	name   string
 	format Format
@@ -110,7 +143,7 @@ type writer struct {
 }
 
 // libraries need nothing installed.
-var libraries = []writer{{"gzip", Gzip, encodeGzip}, {"zstd", Zstd, encodeZstd}, {"xz", XZ, encodeXZ}, {"lz4", LZ4, encodeLZ4}}
+var libraries = []writer{{"gzip", Gzip, encodeGzip}, {"zstd", Zstd, encodeZstd}, {"xz", XZ, encodeXZ}, {"lz4", LZ4, encodeLZ4}, {"bzip2", Bzip2, encodeBzip2}}
 
 func eachWriter(t *testing.T, test func(*testing.T, writer)) {
 	writers := slices.Clone(libraries)
@@ -118,7 +151,7 @@ func eachWriter(t *testing.T, test func(*testing.T, writer)) {
 		Gzip:  {"gzip", "bgzip"},
 		Zstd:  {"zstd", "zstd --long=24 --no-check"},
 		Bzip2: {"bzip2"},
-		XZ:    {"xz -1 --check=sha256", "xz -0 --check=crc32 -T2 --block-size=100000", "xz -0 --check=none"},
+		XZ:    {"xz -1 --check=sha256", "xz -0 --check=crc32 -T2 --block-size=100000", "xz -0 --check=none", "xz --x86 --delta --lzma2=preset=0"},
 		LZ4:   {"lz4", "lz4 -B4 -BD -BX", "lz4 --no-frame-crc"},
 	} {
 		for _, command := range commands {
@@ -164,7 +197,7 @@ func decodeAll(tb testing.TB, f Format, packed []byte, cores int) ([]byte, error
 
 func expect(t *testing.T, f Format, packed, want []byte) {
 	t.Helper()
-	if got := Sniff("", packed[:min(len(packed), SniffLen)]); got != f && f != Deflate {
+	if got := Sniff("f"+suffixes[f], packed[:min(len(packed), SniffLen)]); got != f && f != Deflate {
 		t.Fatalf("sniffed %v, want %v", got, f)
 	}
 	for _, cores := range []int{1, 4} {

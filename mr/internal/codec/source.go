@@ -1,26 +1,47 @@
 package codec
 
 import (
+	"errors"
 	"io"
 
 	"example.com/wordcount/mr/internal/memory"
 	"example.com/wordcount/mr/internal/spare"
 )
 
-// sourceSize is how far a decoder may look ahead.
+// sourceSize is the usual size of a source's buffer.
 const sourceSize = 128 << 10
 
-// source is buffered input that decoders read in place.
+// source is buffered input that decoders read in place. Its lease pays for the
+// buffer and for the decoder.
 type source struct {
 	r      io.Reader
 	buffer *spare.Buffer
 	unread []byte // a part of buffer
 	offset int64  // of unread[0] in the stream
 	err    error  // what r said after unread
+	// overrun is set once a library has asked for more than there is.
+	overrun bool
+
+	budget      *memory.Budget
+	lease       *memory.Lease // nil in Decode, whose caller has paid
+	decoderSize int
 }
 
-func newSource(r io.Reader, b *memory.Budget) *source {
-	return &source{r: r, buffer: spare.NewBuffer(sourceSize, b)}
+// reserve makes the lease cover a decoder of n bytes.
+func (s *source) reserve(n int, what string) error {
+	if s.lease == nil {
+		return nil
+	}
+	s.decoderSize = n
+	return s.cover(len(s.buffer.Bytes), what)
+}
+
+func (s *source) cover(bufferSize int, what string) error {
+	err := s.lease.Resize(max(s.lease.Size(), int64(bufferSize+s.decoderSize)))
+	if refusal, ok := errors.AsType[*memory.TooLargeError](err); ok {
+		refusal.What = what
+	}
+	return err
 }
 
 // peek returns all that is buffered: at least n bytes, unless the input ends
@@ -34,7 +55,7 @@ func (s *source) peek(n int) []byte {
 
 func (s *source) fill(n int) {
 	if cap(s.unread) < n || len(s.unread) < sourceSize/8 {
-		s.moveTo(s.buffer)
+		s.unread = append(s.buffer.Bytes[:0], s.unread...)
 	}
 	for idle := 0; len(s.unread) < n && s.err == nil; {
 		var got int
@@ -48,15 +69,40 @@ func (s *source) fill(n int) {
 	}
 }
 
-// moveTo puts the unread bytes at the start of buffer, and goes on there.
-func (s *source) moveTo(buffer *spare.Buffer) {
-	s.buffer, s.unread = buffer, append(buffer.Bytes[:0], s.unread...)
+// peekFar is peek for any n. It enlarges the buffer, with room to spare so that
+// unread bytes are seldom moved. If optional, it leaves a busy budget alone.
+func (s *source) peekFar(n int, optional bool) ([]byte, error) {
+	if len(s.peek(min(n, sourceSize))) >= n || s.err != nil {
+		return s.unread, nil
+	}
+	if old := s.buffer; n > len(old.Bytes)/4*3 {
+		size := spare.Round(n / 2 * 3)
+		if optional && s.budget.Busy(int64(size-len(old.Bytes))) {
+			return s.unread, nil
+		}
+		if err := s.cover(size, "a compressed block and its decoder"); err != nil {
+			return s.unread, err
+		}
+		s.buffer = spare.NewBuffer(size, s.budget)
+		s.unread = append(s.buffer.Bytes[:0], s.unread...)
+		old.Release()
+	}
+	return s.peek(n), nil
 }
 
 // advance consumes n bytes that peek has returned.
 func (s *source) advance(n int) {
 	s.unread = s.unread[n:]
 	s.offset += int64(n)
+}
+
+// rewind gives back the last n bytes of the last Read.
+func (s *source) rewind(n int) {
+	if n > 0 {
+		start := cap(s.buffer.Bytes) - cap(s.unread)
+		s.unread = s.buffer.Bytes[start-n : start+len(s.unread)]
+		s.offset -= int64(n)
+	}
 }
 
 // short returns the error for input that ended where more was due.
@@ -67,22 +113,27 @@ func (s *source) short() error {
 	return s.err
 }
 
-// take consumes exactly n bytes, which must fit the buffer.
+// take consumes exactly n bytes.
 func (s *source) take(n int) ([]byte, error) {
-	data := s.peek(n)
-	if len(data) < n {
+	data, err := s.peekFar(n, false)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(data) < n:
 		return nil, s.short()
 	}
 	s.advance(n)
 	return data[:n], nil
 }
 
-// takeSome consumes 1 to n bytes.
+// takeSome consumes 1 to n bytes. How many does not depend on what is buffered,
+// so neither does the place where a library meets damage.
 func (s *source) takeSome(n int) ([]byte, error) {
-	return s.take(max(1, min(n, len(s.peek(1)))))
+	n = min(n, sourceSize/8)
+	return s.take(max(1, min(n, len(s.peek(n)))))
 }
 
-// skip consumes n bytes, which may be any number.
+// skip consumes n bytes without holding them.
 func (s *source) skip(n int) error {
 	for n > 0 {
 		data, err := s.takeSome(n)
@@ -94,16 +145,36 @@ func (s *source) skip(n int) error {
 	return nil
 }
 
-// Read lets one source go on where another stopped.
+// Read feeds a library, whose errors must then go through explain.
 func (s *source) Read(p []byte) (int, error) {
-	n := copy(p, s.peek(1))
-	if s.advance(n); len(s.unread) > 0 {
-		return n, nil
+	if len(s.peek(1)) == 0 {
+		s.overrun = true
+		return 0, s.err
 	}
-	return n, s.err
+	n := copy(p, s.unread)
+	s.advance(n)
+	return n, nil
 }
 
-func (s *source) release() {
-	s.buffer.Release()
-	*s = source{}
+// ReadByte is for the LZMA library, which reads no other way.
+func (s *source) ReadByte() (byte, error) {
+	if s.overrun = len(s.peek(1)) == 0; s.overrun {
+		return 0, s.err
+	}
+	b := s.unread[0]
+	s.advance(1)
+	return b, nil
+}
+
+// explain tells a cut or a failure to read from a library's verdict on the data.
+func (s *source) explain(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case s.overrun:
+		return s.short()
+	case err == io.EOF:
+		return io.EOF
+	}
+	return libraryDamage(err)
 }

@@ -12,14 +12,22 @@ const DecodeMemory = 512 << 10
 
 var zstdWholes spare.Pool[zstdState]
 
-// Decode decodes src, which is whole frames of Gzip or Zstd, into dst, and
-// returns the size. It is an error if dst is too short. A zstd window costs
-// nothing here, since dst is the window.
+// Decode decodes src, which is whole frames of Gzip, Zstd or HadoopLZ4, into
+// dst, and returns the size. It is an error if dst is too short. A zstd window
+// costs nothing here, since dst is the window.
 func Decode(f Format, dst, src []byte, b *memory.Budget) (int, error) {
-	if f == Zstd {
+	switch f {
+	case Zstd:
 		return decodeZstd(dst, src, b)
+	case HadoopLZ4:
+		d := hadoopDecoder{src: sourceOf(src, b)}
+		return d.decodeAll(dst)
 	}
-	return decodeGzip(dst, src, b)
+	return decodeUnits(newDecoder(f), dst, src, b)
+}
+
+func sourceOf(data []byte, b *memory.Budget) *source {
+	return &source{buffer: &spare.Buffer{Bytes: data}, unread: data, err: io.EOF, budget: b}
 }
 
 func decodeZstd(dst, src []byte, b *memory.Budget) (int, error) {
@@ -35,21 +43,33 @@ func decodeZstd(dst, src []byte, b *memory.Budget) (int, error) {
 	return copy(dst, out), err // free, unless the library has moved out
 }
 
-func decodeGzip(dst, src []byte, b *memory.Budget) (n int, err error) {
-	var d gzipDecoder
+// decodeUnits decodes all of src with d, and releases d.
+func decodeUnits(d decoder, dst, src []byte, b *memory.Budget) (n int, err error) {
 	defer d.release()
-	in, paid := &source{unread: src, err: io.EOF}, &charge{budget: b}
-	for len(in.unread) > 0 {
-		for err = d.begin(in, paid); err == nil; {
+	for in := sourceOf(src, b); len(in.unread) > 0 && err == nil; {
+		var unit io.Reader
+		if unit, err = d.begin(in); err == nil {
 			var got int
-			got, err = d.Read(dst[n:])
-			if n += got; got == 0 && err == nil {
-				err = errSize
-			}
-		}
-		if err != io.EOF {
-			return n, err
+			got, err = readAll(unit, dst[n:])
+			n += got
 		}
 	}
-	return n, nil
+	return n, err
+}
+
+// readAll reads r to its end into dst, which must be long enough.
+func readAll(r io.Reader, dst []byte) (n int, err error) {
+	for err == nil {
+		var got int
+		if n < len(dst) {
+			got, err = r.Read(dst[n:])
+			n += got
+		} else if got, err = r.Read(make([]byte, 1)); got > 0 {
+			return n, errSize
+		}
+	}
+	if err == io.EOF {
+		err = nil
+	}
+	return n, err
 }

@@ -2,57 +2,52 @@ package codec
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"encoding/binary"
-	"hash"
 	"hash/crc32"
-	"hash/crc64"
 	"io"
 	"slices"
+
+	"example.com/wordcount/mr/internal/memory"
 )
 
-// An xz stream is a header, blocks of LZMA2 that each end in a check, an index
-// that repeats the sizes of the blocks, and a footer. The library decodes the
-// LZMA2. The rest is read here, because the library's own reader takes a cut
-// between blocks for the end, and allocates whatever dictionary a block names.
+// An xz stream is a header, independent blocks, an index that repeats the sizes
+// of the blocks, and a footer. The library gets one block at a time (xzblock.go),
+// so that each is charged for its own dictionary, and several can be decoded at
+// once. What lies around the blocks is checked here.
 
 const (
 	xzMagic     = "\xfd7zXZ\x00"
 	xzHeaderLen = 12 // and of the footer
-	xzLZMA2     = 0x21
+	// xzSmallestPiece keeps blocks that are quickly decoded on one goroutine.
+	xzSmallestPiece = 32 << 10
 
-	errXZIndex  damage = "the index does not match the blocks"
-	errXZFilter damage = "filters other than LZMA2 are not supported"
+	errXZIndex damage = "the index does not match the blocks"
 )
 
-type xzDecoder struct {
-	src    *source
-	charge *charge
-	flags  [2]byte
-	check  hash.Hash // nil if the stream has none
-	lzma   lzma2Decoder
+// xzHeader is the header of a stream.
+type xzHeader [xzHeaderLen]byte
 
-	inBlock bool
-	block   xzBlock
-	start   int64 // of the block's data in src
-	decoded uint64
+func (h *xzHeader) flags() []byte { return h[len(xzMagic):][:2] }
 
-	blocks  uint64
-	records uint32 // a CRC of what the index must list
+// checkLen is the size of the checksum after each block.
+func (h *xzHeader) checkLen() int {
+	if kind := h.flags()[1] & 0x0f; kind > 0 {
+		return 4 << ((kind - 1) / 3)
+	}
+	return 0
 }
 
-// xzBlock is a block's header. A size that it does not state is 0.
-type xzBlock struct {
-	headerLen     int
-	size, decoded uint64
-	dictionary    int
+type xzDecoder struct {
+	header   xzHeader
+	inStream bool
+	block    xzBlockDecoder
+	blocks   uint64
+	records  uint32 // a CRC of what the index must list
 }
 
 func xzMemory(head []byte) int {
-	if len(head) > xzHeaderLen {
-		if block, err := parseXZBlock(head[xzHeaderLen:]); err == nil {
-			return lzma2Memory(block.dictionary)
-		}
+	if block, err := parseXZBlock(head[min(len(head), xzHeaderLen):]); err == nil {
+		return block.memory()
 	}
 	return 0
 }
@@ -63,130 +58,74 @@ func hasCRC(data []byte) bool {
 	return crc32.ChecksumIEEE(data[:end]) == binary.LittleEndian.Uint32(data[end:])
 }
 
-func (d *xzDecoder) begin(src *source, c *charge) error {
+func (d *xzDecoder) inFrame() bool { return d.inStream }
+
+func (d *xzDecoder) release() { d.block.release() }
+
+func (d *xzDecoder) begin(src *source) (io.Reader, error) {
+	if !d.inStream {
+		return nil, d.beginStream(src)
+	}
+	if next := src.peek(1); len(next) > 0 && next[0] == 0 {
+		d.inStream = false
+		return nil, d.endStream(src)
+	}
+	d.block.header = d.header
+	_, err := d.block.begin(src)
+	return d, err
+}
+
+func (d *xzDecoder) beginStream(src *source) error {
 	header, err := src.take(xzHeaderLen)
 	if err != nil {
 		return err
 	}
-	if header = header[len(xzMagic):]; !hasCRC(header) {
+	if !hasCRC(header[len(xzMagic):]) {
 		return errHeader
 	}
-	d.src, d.charge, d.flags, d.blocks, d.records = src, c, [2]byte(header), 0, 0
-	switch d.flags {
-	case [2]byte{0, 0}:
-		d.check = nil
-	case [2]byte{0, 1}:
-		d.check = crc32.NewIEEE()
-	case [2]byte{0, 4}:
-		d.check = crc64.New(crc64.MakeTable(crc64.ECMA))
-	case [2]byte{0, 10}:
-		d.check = sha256.New()
-	default:
-		return damage("unknown kind of check")
-	}
+	d.header, d.inStream, d.blocks, d.records = xzHeader(header), true, 0, 0
 	return nil
 }
 
-func (d *xzDecoder) release() { d.lzma.release() }
-
 func (d *xzDecoder) Read(p []byte) (int, error) {
-	if !d.inBlock {
-		return 0, d.beginBlock()
-	}
-	n, err := d.lzma.Read(p)
-	d.decoded += uint64(n)
-	if d.check != nil {
-		d.check.Write(p[:n])
-	}
+	n, err := d.block.Read(p)
 	if err == io.EOF {
-		err = d.endBlock()
+		d.record(d.block.found)
 	}
 	return n, err
 }
 
-func xzBlockHeaderLen(first byte) int { return 4 * (int(first) + 1) }
-
-func parseXZBlock(data []byte) (xzBlock, error) {
-	const moreFilters, reserved, hasSize, hasDecoded = 0x03, 0x3c, 0x40, 0x80
-	b := xzBlock{headerLen: xzBlockHeaderLen(data[0])}
-	if data[0] == 0 || len(data) < b.headerLen || !hasCRC(data[:b.headerLen]) || data[1]&reserved != 0 {
-		return b, errHeader
-	}
-	flags, rest := data[1], data[2:b.headerLen-4]
-	number := func(present byte) uint64 {
-		if flags&present == 0 {
-			return 0
-		}
-		value, n := binary.Uvarint(rest)
-		if rest = rest[max(n, 0):]; n <= 0 {
-			rest = nil
-		}
-		return value
-	}
-	b.size, b.decoded = number(hasSize), number(hasDecoded)
-	switch {
-	case len(rest) < 3:
-		return b, errHeader
-	case flags&moreFilters != 0 || rest[0] != xzLZMA2:
-		return b, errXZFilter
-	case rest[1] != 1 || rest[2] > 40:
-		return b, errHeader
-	}
-	b.dictionary = int(2|rest[2]&1) << (11 + rest[2]/2)
-	if b.decoded > 0 {
-		b.dictionary = int(min(uint64(b.dictionary), b.decoded))
-	}
-	return b, nil
-}
-
-func (d *xzDecoder) beginBlock() error {
-	next := d.src.peek(1)
-	switch {
-	case len(next) == 0:
-		return d.src.short()
-	case next[0] == 0:
-		return d.endStream()
-	}
-	header, err := d.src.take(xzBlockHeaderLen(next[0]))
-	if err != nil {
-		return err
-	}
-	if d.block, err = parseXZBlock(header); err != nil {
-		return err
-	}
-	d.inBlock, d.start, d.decoded = true, d.src.offset, 0
-	return d.lzma.begin(d.src, d.charge, d.block.dictionary)
-}
-
-func (d *xzDecoder) endBlock() error {
-	size := uint64(d.src.offset - d.start)
-	if d.block.size != 0 && d.block.size != size || d.block.decoded != 0 && d.block.decoded != d.decoded {
-		return errSize
-	}
-	var sum []byte
-	if d.check != nil {
-		if sum = d.check.Sum(nil); len(sum) < sha256.Size {
-			slices.Reverse(sum) // CRCs are stored with the low byte first
-		}
-		d.check.Reset()
-	}
-	record := binary.AppendUvarint(nil, uint64(d.block.headerLen+len(sum))+size)
-	d.records = crc32.Update(d.records, crc32.IEEETable, binary.AppendUvarint(record, d.decoded))
-	d.inBlock = false
+// record notes what the index must say of a block.
+func (d *xzDecoder) record(b xzSizes) {
+	record := binary.AppendUvarint(nil, uint64(b.header+b.data+d.header.checkLen()))
+	d.records = crc32.Update(d.records, crc32.IEEETable, binary.AppendUvarint(record, uint64(b.decoded)))
 	d.blocks++
-	return d.expect(append(make([]byte, -size&3), sum...), errChecksum)
+}
+
+// split takes the blocks that state their sizes, as those of xz -T and pixz do.
+func (d *xzDecoder) split(look lookahead, _ *piece, b *memory.Budget) *piece {
+	block, err := parseXZBlock(look(xzMaxBlockHeader))
+	if !d.inStream || err != nil || block.data == 0 || block.decoded < xzSmallestPiece {
+		return nil
+	}
+	header := d.header
+	return &piece{
+		size: block.header + block.data + -block.data&3 + header.checkLen(), decoded: block.decoded, memory: block.memory(),
+		decode: func(dst, src []byte) (int, error) { return decodeUnits(&xzBlockDecoder{header: header}, dst, src, b) },
+		commit: func() { d.record(block.xzSizes) },
+	}
 }
 
 // endStream reads the index and the footer, whose every byte is known by now.
-func (d *xzDecoder) endStream() error {
-	start := d.src.offset
+func (d *xzDecoder) endStream(src *source) error {
+	start := src.offset
 	head := binary.AppendUvarint([]byte{0}, d.blocks)
-	if err := d.expect(head, errXZIndex); err != nil {
+	if err := expectBytes(src, head, errXZIndex); err != nil {
 		return err
 	}
 	crc, records := crc32.ChecksumIEEE(head), uint32(0)
 	for numbers := 2 * d.blocks; numbers > 0; {
-		b, err := d.src.take(1)
+		b, err := src.take(1)
 		if err != nil {
 			return err
 		}
@@ -198,20 +137,17 @@ func (d *xzDecoder) endStream() error {
 	if records != d.records {
 		return errXZIndex
 	}
-	padding := make([]byte, (start-d.src.offset)&3)
-	if err := d.expect(binary.LittleEndian.AppendUint32(padding, crc32.Update(crc, crc32.IEEETable, padding)), errXZIndex); err != nil {
+	padding := make([]byte, (start-src.offset)&3)
+	if err := expectBytes(src, binary.LittleEndian.AppendUint32(padding, crc32.Update(crc, crc32.IEEETable, padding)), errXZIndex); err != nil {
 		return err
 	}
-	fields := append(binary.LittleEndian.AppendUint32(nil, uint32((d.src.offset-start)/4-1)), d.flags[:]...)
+	fields := append(binary.LittleEndian.AppendUint32(nil, uint32((src.offset-start)/4-1)), d.header.flags()...)
 	footer := slices.Concat(binary.LittleEndian.AppendUint32(nil, crc32.ChecksumIEEE(fields)), fields, []byte("YZ"))
-	if err := d.expect(footer, damage("invalid footer")); err != nil {
-		return err
-	}
-	return io.EOF
+	return expectBytes(src, footer, damage("invalid footer"))
 }
 
-func (d *xzDecoder) expect(want []byte, otherwise error) error {
-	got, err := d.src.take(len(want))
+func expectBytes(src *source, want []byte, otherwise error) error {
+	got, err := src.take(len(want))
 	if err == nil && !bytes.Equal(got, want) {
 		return otherwise
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
+	"example.com/wordcount/mr/internal/memory"
 	"example.com/wordcount/mr/internal/spare"
 )
 
@@ -39,6 +40,7 @@ func (s *zstdState) prepare() (err error) {
 }
 
 type zstdDecoder struct {
+	wholeFrames
 	state       *zstdState
 	window      int // of state
 	frame       blockFrame
@@ -65,36 +67,36 @@ func zstdMemory(head []byte) int {
 	return zstdStateSize + zstdWindow(&h)
 }
 
-func (d *zstdDecoder) begin(src *source, c *charge) error {
+func (d *zstdDecoder) begin(src *source) (io.Reader, error) {
 	var h zstd.Header
 	switch err := h.Decode(src.peek(zstdMaxHeader)); {
 	case err == io.ErrUnexpectedEOF:
-		return src.short()
+		return nil, src.short()
 	case err != nil:
-		return errHeader
+		return nil, errHeader
 	case h.DictionaryID != 0:
-		return errDictionary
+		return nil, errDictionary
 	}
 	window := zstdWindow(&h)
-	if err := c.raise(zstdStateSize+window, "a zstd window"); err != nil {
-		return err
+	if err := src.reserve(zstdStateSize+window, "a zstd window"); err != nil {
+		return nil, err
 	}
 	if window > d.window && !h.HasFCS {
-		if size, decoded := measureZstd(src.lookahead(0)); size > 0 {
+		if size, decoded := measureZstd(func(int) []byte { return src.peek(sourceSize / 8) }); size > 0 {
 			window = min(window, windowClass(uint64(decoded)))
 		}
 	}
 	if window > d.window {
 		d.release()
-		d.state, d.window = zstdStreams.Get(zstdStateSize+window, c.budget), window
+		d.state, d.window = zstdStreams.Get(zstdStateSize+window, src.budget), window
 	}
 	if err := d.state.prepare(); err != nil {
-		return err
+		return nil, err
 	}
 	src.advance(h.HeaderSize)
 	d.hasChecksum = h.HasCheckSum
-	d.frame = blockFrame{src: src, header: appendZstdHeader(d.header[:0], &h, d.window), next: d.nextBlock}
-	return d.state.Reset(&d.frame)
+	d.frame = blockFrame{src: src, header: appendZstdHeader(d.header[:0], &h, d.window), next: d.nextBlock, end: io.EOF}
+	return d, d.state.Reset(&d.frame)
 }
 
 func appendZstdHeader(dst []byte, h *zstd.Header, window int) []byte {
@@ -116,7 +118,7 @@ func appendZstdHeader(dst []byte, h *zstd.Header, window int) []byte {
 
 func (d *zstdDecoder) Read(p []byte) (int, error) {
 	n, err := d.state.Read(p)
-	return n, d.frame.translate(err)
+	return n, d.frame.explain(err)
 }
 
 func (d *zstdDecoder) release() {
@@ -153,28 +155,27 @@ func measureZstdBlock(header []byte, hasChecksum bool) (size, decoded int, last 
 	return zstdBlockHeader + size, decoded, last
 }
 
-// measureZstd is the measure for zstd: it hops from block to block.
+func (d *zstdDecoder) split(look lookahead, _ *piece, b *memory.Budget) *piece {
+	return gatherFrames(Zstd, look, b, measureZstd)
+}
+
+// measureZstd measures a frame by hopping from block to block.
 func measureZstd(look lookahead) (size, decoded int) {
-	const shortestFrame = 9
 	var h zstd.Header
-	head := look(zstdMaxHeader)
-	for n := zstdMaxHeader - 1; head == nil && n >= shortestFrame; n-- {
-		head = look(n)
-	}
-	if h.Decode(head) != nil {
+	if h.Decode(look(zstdMaxHeader)) != nil {
 		return 0, 0
 	}
 	size = h.HeaderSize + int(h.SkippableSize)
 	for last := h.Skippable; !last; {
 		data := look(size + zstdBlockHeader)
-		if data == nil {
+		if len(data) < size+zstdBlockHeader {
 			return 0, 0
 		}
 		var blockSize, blockDecoded int
 		blockSize, blockDecoded, last = measureZstdBlock(data[size:], h.HasCheckSum)
 		size, decoded = size+blockSize, decoded+blockDecoded
 	}
-	if look(size) == nil {
+	if len(look(size)) < size {
 		return 0, 0
 	}
 	if h.HasFCS {
