@@ -1,9 +1,7 @@
 package format
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"example.com/wordcount/mr/internal/memory"
 	"example.com/wordcount/mr/internal/record"
@@ -83,13 +81,18 @@ func (b *Builder) Begin(offset int64) error {
 
 // Room returns at least n free bytes, and slack for a vector store in their
 // capacity. A value is decoded to their start, and kept by End.
-func (b *Builder) Room(n int) ([]byte, error) {
+func (b *Builder) Room(n int) ([]byte, error) { return b.MoreRoom(0, n) }
+
+// MoreRoom is Room for a value of unknown size. It keeps the used bytes at the
+// start of the room, and has at least n free ones after them.
+func (b *Builder) MoreRoom(used, n int) ([]byte, error) {
 	text := b.Batch.Text
-	if len(text)+n+1+memory.Slack > cap(text) {
-		var err error
-		if text, err = b.text.Grow(text, len(text)+n+1); err != nil {
+	if need := len(text) + used + n + 1; need+memory.Slack > cap(text) {
+		grown, err := b.text.Grow(text[:len(text)+used], need)
+		if err != nil {
 			return nil, err
 		}
+		text = grown[:len(text)]
 		b.Batch.Text = text
 	}
 	return text[len(text) : cap(text)-memory.Slack], nil
@@ -128,31 +131,46 @@ func (b *Builder) Add(column int, value []byte) error {
 	return b.End(column, copy(room, value))
 }
 
+// AddCount adds a whole record, of a finished key and its amount.
+func (b *Builder) AddCount(offset int64, key []byte, amount int64) error {
+	batch := &b.Batch
+	if b.Full() || len(batch.Text)+len(key)+1+memory.Slack > cap(batch.Text) {
+		if err := b.Begin(offset); err != nil {
+			return err
+		}
+		batch.Amounts = append(batch.Amounts, amount)
+		return b.Add(0, key)
+	}
+	// The same without the calls, which would take as long as a short line's work.
+	batch.Text = append(append(batch.Text, key...), '\n')
+	batch.Ends = append(batch.Ends, uint32(len(batch.Text)-1))
+	batch.Rows = append(batch.Rows, uint32(len(batch.Offsets)))
+	batch.Columns = append(batch.Columns, 0)
+	batch.Offsets = append(batch.Offsets, offset)
+	batch.Amounts = append(batch.Amounts, amount)
+	return nil
+}
+
 // Drop takes back the current record and its values.
 func (b *Builder) Drop() {
 	batch := &b.Batch
 	batch.Offsets = batch.Offsets[:len(batch.Offsets)-1]
 	n, _ := slices.BinarySearch(batch.Rows, uint32(len(batch.Offsets)))
+	b.Truncate(n)
+}
+
+// Truncate takes back all values but the first n of the batch.
+func (b *Builder) Truncate(n int) {
+	batch := &b.Batch
 	batch.Ends, batch.Rows, batch.Columns = batch.Ends[:n], batch.Rows[:n], batch.Columns[:n]
 	if batch.Text = batch.Text[:0]; n > 0 {
 		batch.Text = batch.Text[:batch.Ends[n-1]+1]
 	}
 }
 
-// NoField is the error for a source that lacks a field, and has these.
-func NoField(field record.Path, has []string) error {
-	const most = 50
-	names := make([]string, 0, most+1)
-	for _, name := range has[:min(len(has), most)] {
-		names = append(names, fmt.Sprintf("%q", name))
-	}
-	if len(has) > most {
-		names = append(names, fmt.Sprintf("and %d more", len(has)-most))
-	} else if len(has) == 0 {
-		names = append(names, "no fields")
-	}
-	if field == nil {
-		return Mismatch("it holds records, so it needs Input.Field; it has " + strings.Join(names, ", "))
-	}
-	return Mismatch(fmt.Sprintf("no record has the Input.Field %q; it has %s", field, strings.Join(names, ", ")))
+// Reject takes back the current record, and passes it to Bad.
+func (b *Builder) Reject(cause error) error {
+	offset := b.Batch.Offsets[len(b.Batch.Offsets)-1]
+	b.Drop()
+	return b.Bad(offset, cause)
 }

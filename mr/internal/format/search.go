@@ -13,6 +13,7 @@ import (
 type Search struct {
 	found   []atomic.Bool
 	lacking atomic.Bool
+	listed  atomic.Bool // others is final, so Lacking needs no lock
 
 	mu     sync.Mutex
 	others []string
@@ -21,10 +22,11 @@ type Search struct {
 // NewSearch starts a search for that many fields.
 func NewSearch(fields int) *Search { return &Search{found: make([]atomic.Bool, fields)} }
 
-// Found notes that a sound record has a field, even if its value is null.
+// Found notes that a sound record has a field, even if its value is null. Columns
+// past those of the search are a format's own, and need not be found.
 func (s *Search) Found(column int) {
-	if found := &s.found[column]; !found.Load() { // a store would take the cache line from other cores
-		found.Store(true)
+	if column < len(s.found) && !s.found[column].Load() { // a store would take the cache line from other cores
+		s.found[column].Store(true)
 	}
 }
 
@@ -41,10 +43,14 @@ func (s *Search) Done() bool {
 // Lacking notes that a sound record lacks a field that has not been found yet.
 // list gives the fields of that record, and is called only until it gives some.
 func (s *Search) Lacking(list func() []string) {
+	if s.listed.Load() {
+		return
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.lacking.Store(true); len(s.others) == 0 {
 		s.others = list()
+		s.listed.Store(len(s.others) > 0)
 	}
 }
 

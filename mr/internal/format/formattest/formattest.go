@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"sync"
 
 	"example.com/wordcount/mr/internal/format"
 	"example.com/wordcount/mr/internal/kernel"
@@ -27,8 +28,11 @@ type Result struct {
 
 const limit = 1 << 30
 
-// Read parses data, which arrives step bytes at a time.
-func Read(f format.Format, data []byte, step int, fields ...string) (result Result, err error) {
+// builders spares each of many small reads the clearing of a buffer.
+var builders = sync.Pool{New: func() any { return format.NewBuilder(memory.NewBudget(limit, 1), limit) }}
+
+// Input describes data to a format.
+func Input(data []byte, fields ...string) format.Input {
 	k, _ := kernel.Default()
 	in := format.Input{
 		Head: data[:min(len(data), format.HeadSize)], Kernel: k, Budget: memory.NewBudget(limit, 1),
@@ -39,6 +43,12 @@ func Read(f format.Format, data []byte, step int, fields ...string) (result Resu
 	for _, field := range fields {
 		in.Fields = append(in.Fields, record.ParsePath(field))
 	}
+	return in
+}
+
+// Read parses data, which arrives step bytes at a time.
+func Read(f format.Format, data []byte, step int, fields ...string) (result Result, err error) {
+	in := Input(data, fields...)
 	layout, err := f.Open(in)
 	if err != nil {
 		return result, err
@@ -46,7 +56,8 @@ func Read(f format.Format, data []byte, step int, fields ...string) (result Resu
 	if layout.Close != nil {
 		defer layout.Close()
 	}
-	out := format.NewBuilder(in.Budget, limit)
+	out := builders.Get().(*format.Builder)
+	defer builders.Put(out)
 	out.Reset()
 	out.Search = format.NewSearch(len(fields))
 	out.Bad = func(_ int64, cause error) error { result.Bad = append(result.Bad, cause); return nil }

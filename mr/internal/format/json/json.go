@@ -1,81 +1,117 @@
-// Package json takes one string out of each record of JSON Lines.
+// Package json reads records from JSON: one object a line, objects one after
+// another in any layout, or arrays of them.
 //
 // A general decoder spends its time on the bytes inside strings, which are
 // nearly all of a corpus. Here the structure of a record is checked by plain
 // recursive descent, and every string goes through a vector kernel that finds
-// its end, checks it and decodes it in one pass. The kernel always writes to the
-// free end of the output. Keeping a string is then a matter of moving that end,
-// and names are compared there after their escapes are decoded.
+// its end, checks it and decodes it in one pass.
 //
-// A line end is no white space to the parser, so nothing searches for line ends
-// beforehand: only after an error is the next one looked for.
+// JSON Lines can be cut at any line end. Any other layout must be followed from
+// its start, which a framer does by counting brackets.
 package json
 
 import (
 	"bytes"
+	"errors"
 
 	"example.com/wordcount/mr/internal/format"
-	"example.com/wordcount/mr/internal/memory"
+	"example.com/wordcount/mr/internal/record"
 )
 
-// Format reads JSON Lines.
+// Format reads JSON in any of its layouts.
 var Format = format.Format{Name: "json", Open: open}
 
+var errNoRecords = errors.New("it holds no records: it is neither JSON objects nor an array of them")
+
 func open(in format.Input) (format.Layout, error) {
-	if len(in.Fields) == 0 {
-		return format.Layout{}, format.NoField(nil, listFields(in.Head))
+	head := newParser(in.Kernel, nil, in.Head)
+	start := skipBlank(in.Head, 0)
+	first, next := head.peek(start), skipBlank(in.Head, start+1)
+	isArray := first == '[' && (next >= len(in.Head) || bytes.IndexByte([]byte("{]"), in.Head[next]) >= 0 || head.has(next, "null"))
+	switch {
+	case !isArray && first != '{' && !head.mayHaveRecords(start):
+		return format.Layout{}, errNoRecords
+	case len(in.Fields) == 0:
+		head.spansLines = true
+		return format.Layout{}, format.NoField(nil, head.listFields(start))
+	}
+	fields := newFieldTree(in.Fields)
+	if isArray || head.needsFramer(start) {
+		return format.Layout{Framer: &framer{kernel: in.Kernel, fields: fields}}, nil
 	}
 	return format.Layout{Lines: func(out *format.Builder, lines []byte, offset int64) error {
-		p := parser{kernel: in.Kernel, path: in.Fields[0], src: lines}
-		return p.lines(out, offset)
+		return newParser(in.Kernel, fields, lines).parseLines(out, offset)
 	}}, nil
 }
 
-func (p *parser) lines(out *format.Builder, offset int64) (err error) {
-	for at := skipBlank(p.src, 0); at < len(p.src); at = skipBlank(p.src, at) {
-		start, size := at, len(p.src)-at
-		if size > memory.BufferSize/2 {
-			size = lineEnd(p.src, at) - at
+// mayHaveRecords reports whether a head that does not start like JSON may be
+// JSON Lines with a broken first line.
+func (p *parser) mayHaveRecords(start int) bool {
+	if start == len(p.src) || p.isOneLongLine(start) {
+		return true
+	}
+	for at := start; at < len(p.src); at = skipBlank(p.src, lineEnd(p.src, at)) {
+		if p.src[at] == '{' && (p.value(at, 0) != failed || len(p.src) == format.HeadSize && p.ranOut()) {
+			return true
 		}
-		if err = out.Begin(offset + int64(start)); err != nil {
-			return err
+	}
+	return false
+}
+
+func (p *parser) isOneLongLine(start int) bool {
+	return len(p.src) == format.HeadSize && record.AfterLastLine(p.src[start:]) == 0
+}
+
+// needsFramer reports whether the first objects of a head are laid out otherwise than in lines.
+func (p *parser) needsFramer(start int) bool {
+	const sample = 16
+	for i, at := 0, start; i < sample && p.peek(at) == '{'; i++ {
+		end := p.value(at, 0)
+		if end == failed {
+			return p.continuesOnNextLine(at)
 		}
-		if p.free, err = out.Room(size); err != nil {
-			return err
+		if at = skipBlank(p.src, end); i == 0 && p.peek(at) == '{' && p.isOneLongLine(start) {
+			return true
 		}
-		whole := p.src
-		p.src = whole[:start+size]
-		at, err = p.record(start)
-		p.src = whole
-		switch {
-		case err != nil:
-			out.Drop()
-			at, err = lineEnd(p.src, start), out.Bad(offset+int64(start), err)
-		case p.found.state == isText:
-			err = out.End(0, p.found.size)
-			fallthrough
-		case p.found.state == isNull:
-			out.Search.Found(0)
-		case !out.Search.Done():
-			out.Search.Lacking(func() []string { return listFields(p.src[start:]) })
-		}
+	}
+	return false
+}
+
+// continuesOnNextLine tells an indented object, which failed as a line, from a broken line.
+func (p *parser) continuesOnNextLine(start int) bool {
+	next := skipBlank(p.src, lineEnd(p.src, start))
+	p.spansLines = true
+	return p.value(start, 0) != failed || p.faultAt > next && p.peek(next) != '{'
+}
+
+// parseLines adds the records of JSON Lines. A line end is no white space to the
+// parser, so nothing searches for line ends: only after a fault is the next one looked for.
+func (p *parser) parseLines(out *format.Builder, offset int64) error {
+	p.out = out
+	for at := skipBlank(p.src, 0); at < len(p.src); {
+		end, err := p.record(at, offset)
 		if err != nil {
 			return err
 		}
+		if end == failed {
+			end = lineEnd(p.src, at)
+		}
+		at = skipBlank(p.src, end)
 	}
 	return nil
 }
 
+const byteOrderMark = "\xef\xbb\xbf"
+
 // skipBlank skips white space and line ends, and the byte order marks that
 // joining files leaves between records.
-func skipBlank(lines []byte, at int) int {
-	const mark = "\xef\xbb\xbf"
-	for at < len(lines) {
-		switch b := lines[at]; {
+func skipBlank(text []byte, at int) int {
+	for at < len(text) {
+		switch b := text[at]; {
 		case b == '\n' || b == '\r' || b == ' ' || b == '\t':
 			at++
-		case b == mark[0] && bytes.HasPrefix(lines[at:], []byte(mark)):
-			at += len(mark)
+		case b == byteOrderMark[0] && bytes.HasPrefix(text[at:], []byte(byteOrderMark)):
+			at += len(byteOrderMark)
 		default:
 			return at
 		}
@@ -83,8 +119,8 @@ func skipBlank(lines []byte, at int) int {
 	return at
 }
 
-func lineEnd(lines []byte, at int) int {
-	for at < len(lines) && lines[at] != '\n' && lines[at] != '\r' {
+func lineEnd(text []byte, at int) int {
+	for at < len(text) && text[at] != '\n' && text[at] != '\r' {
 		at++
 	}
 	return at

@@ -5,55 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
-	"unicode/utf8"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"example.com/wordcount/mr/internal/format"
-	"example.com/wordcount/mr/internal/kernel"
-	"example.com/wordcount/mr/internal/memory"
-	"example.com/wordcount/mr/internal/record"
+	"example.com/wordcount/mr/internal/format/formattest"
 )
 
-// outcome is all that Extract says about some lines.
-type outcome struct {
-	Texts        []string
-	Offsets, Bad []int64
-}
-
-func start(t testing.TB, k kernel.Kernel, field string) (format.Parser, *format.Builder) {
-	t.Helper()
-	layout, err := Format.Open(format.Input{Kernel: k, Fields: []record.Path{record.ParsePath(field)}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	out := format.NewBuilder(memory.NewBudget(1<<30, 1), 1<<30)
-	out.Search = format.NewSearch(1)
-	return layout.Lines, out
-}
-
-func extract(t *testing.T, k kernel.Kernel, field, lines string) (o outcome, causes []error) {
-	t.Helper()
-	parse, out := start(t, k, field)
-	out.Bad = func(offset int64, cause error) error {
-		o.Bad, causes = append(o.Bad, offset-100), append(causes, cause)
-		return nil
-	}
-	if err := parse(out, []byte(lines), 100); err != nil {
-		t.Fatal(err)
-	}
-	for i, row := range out.Batch.Rows {
-		o.Texts, o.Offsets = append(o.Texts, string(out.Batch.Value(i))), append(o.Offsets, out.Batch.Offsets[row]-100)
-	}
-	return o, causes
-}
-
 var cases = []struct {
-	name, field, lines string
+	name, field, lines string // spaces separate fields
 	want               []string
 	fault              string
 }{
@@ -69,147 +30,106 @@ var cases = []struct {
 	{name: "a duplicate parent", field: "m.t", lines: `{"m":{"t":"no"},"m":{}}`},
 	{name: "invalid bytes elsewhere", field: "t", lines: "{\"u\xff\":\"\xff\",\"t\":\"yes\"}", want: []string{"yes"}},
 	{name: "invalid bytes", field: "t", lines: "{\"t\":\"\xff\"}", fault: `field "t" is not valid UTF-8`},
-	{name: "a number", field: "t", lines: `{"t":-1.5e+3}`, fault: `field "t" is a number, not a string`},
-	{name: "an array on the way", field: "m.t", lines: `{"m":[{"t":"no"}]}`, fault: `field "m" is an array, not an object`},
-	{name: "no object", field: "t", lines: `["t"]`, fault: "the record is an array"},
-	{name: "an indented array", field: "t", lines: "[ \r\n{\"t\":\"a\"}", want: []string{"a"}, fault: "spans several lines"},
-	{name: "an indented object", field: "t", lines: "{", fault: "spans several lines"},
+	{name: "a number", field: "t", lines: `{"t":-1.5e+3}`, want: []string{"-1.5e+3"}},
+	{name: "what Python writes", field: "t", lines: `{"u":NaN,"t":[Infinity,-Infinity,NaN,true,false,null]}`, want: []string{"Infinity", "-Infinity", "NaN", "true", "false"}},
+	{name: "an object", field: "t", lines: `{"t":["a",{"u":1}]}`, fault: `field "t" is an object, not text`},
+	{name: "a string on the way", field: "m.t", lines: `{"m":"t"}`, fault: `field "m" is a string, not an object`},
+	{name: "several fields", field: "t m.a m.b", lines: `{"m":{"b":2,"a":1},"t":"x"}`, want: []string{"x", "1", "2"}},
+	{name: "text or parts", field: "c c.t", lines: `{"c":"a"}` + "\n" + `{"c":[{"t":"b"}]}`, want: []string{"a", "b"}},
+	{name: "a duplicate among several fields", field: "a b", lines: `{"a":[1,2],"b":3,"a":4}`, want: []string{"4", "3"}},
+	{name: "a broken first line", field: "t", lines: "no\"}\n{\"t\":\"a\"}", want: []string{"a"}, fault: "expected a value"},
+	{name: "no JSON", field: "t", lines: "import os\n{ print $1 }\n", fault: "holds no records"},
+	{name: "a list of words", field: "t", lines: `["a","b"]`, fault: "holds no records"},
+	{name: "a misspelt field", field: "txt", lines: `{"id":NaN,"m":[{"a.b":1},{"c":[]}],"id":2,"text":"a"}`, fault: `it has "id", "m.a\\.b", "text"`},
+	{name: "no field", lines: "[\n{\"id\":1,\n\"text\":\"cut", fault: `needs Input.Field; it has "id", "text"`},
+	{name: "lists on the way", field: "m.t", lines: `{"m":[{"t":"a"},null,{},[{"t":["b",[],["c"]]}]]}`, want: []string{"a", "b", "c"}},
+	{name: "no object", field: "t", lines: `["t"]` + "\n" + `{"t":"a"}`, want: []string{"a"}, fault: "the record is an array"},
+	{name: "an array", field: "t", lines: "\ufeff[ \r\n{\"t\":\"]\\\\\"} ,\n{\"t\":\n\"\\\"}\"}\n]\n", want: []string{`]\`, `"}`}},
+	{name: "joined arrays", field: "t", lines: `[][{"t":"a"}] {"t":"b"} [{"t":"c"}]`, want: []string{"a", "b", "c"}},
+	{name: "indented objects", field: "t", lines: "{}\n{\n \"t\": \"a\"\n}{\n \"t\": \"b\"\n}", want: []string{"a", "b"}},
+	{name: "bad elements", field: "t", lines: `[null,{"t":"a"},{"t":x},{"t":"b"},]`, want: []string{"a", "b"}, fault: "the record is null"},
+	{name: "a missing comma", field: "t", lines: `[{"t":"a"} {"t":"no"},{"t":"b"}]`, want: []string{"a", "b"}, fault: `expected "," or "]"`},
+	{name: "an array cut after a record", field: "t", lines: `[{"t":"a"},`, want: []string{"a"}, fault: `no closing "]"`},
+	{name: "an array cut in a record", field: "t", lines: `[{"t":"a"},{"t":"b`, want: []string{"a"}, fault: "closing quote, found the end of the input"},
 	{name: "a broken record", field: "t", lines: "{\"t\":\"a\"}\n{\"t\":\"b\n{\"t\":\"c\"}", want: []string{"a", "c"}, fault: "7 bytes into the record: expected text or a closing quote, found the end of the line"},
 	{name: "a fault after the field", field: "t", lines: `{"t":"no","n":01}`, fault: `expected "," or "}", found "1"`},
-	{name: "two on a line", field: "t", lines: `{"t":"no"}{"t":"no"}`, fault: "expected the end of the line"},
+	{name: "two on a line", field: "t", lines: `{"t":"a"}{"t":"b"}`, want: []string{"a", "b"}},
+	{name: "text after a record", field: "t", lines: `{"t":"no"},`, fault: "expected the end of the line"},
 	{name: "a bad escape", field: "t", lines: `{"u":"\u12g4","t":"no"}`, fault: "expected a valid escape"},
 	{name: "a raw tab", field: "t", lines: "{\"t\":\"a\tb\"}", fault: `found "\t"`},
 	{name: "too deep", field: "t", lines: `{"u":` + strings.Repeat("[", maxDepth), fault: "less nesting"},
 }
 
-func TestExtract(t *testing.T) {
+func TestCases(t *testing.T) {
 	for _, c := range cases {
-		for _, k := range kernel.Available() {
-			got, causes := extract(t, k, c.field, c.lines)
-			err := errors.Join(causes...)
-			if !slices.Equal(got.Texts, c.want) || (err == nil) != (c.fault == "") || !strings.Contains(fmt.Sprint(err), c.fault) {
-				t.Errorf("%s, %v: got %q and %v, want %q and %q", c.name, k, got.Texts, err, c.want, c.fault)
-			}
+		got, err := formattest.Check(t, Format, []byte(c.lines), strings.Fields(c.field)...)
+		err = errors.Join(append(got.Bad, err)...)
+		if !slices.Equal(got.Values(), c.want) || (err == nil) != (c.fault == "") || !strings.Contains(fmt.Sprint(err), c.fault) {
+			t.Errorf("%s: got %q and %v, want %q and %q", c.name, got.Values(), err, c.want, c.fault)
 		}
 	}
 }
 
-func TestFields(t *testing.T) {
-	got := listFields([]byte("\n" + `{"id":1,"meta":{"url":"u","a.b":[{"x":1}]},"id":2,"text":"cut` + "\n" + `{"other":1}`))
-	if want := []string{"id", "meta.url", `meta.a\.b`, "text"}; !slices.Equal(got, want) {
-		t.Errorf("got %q, want %q", got, want)
-	}
-}
-
-var lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
-
-// reference is Extract on a general decoder.
-func reference(field, lines string) (o outcome) {
-	offset := 0
-	for line := range strings.SplitSeq(strings.ReplaceAll(lines, "\r", "\n"), "\n") {
-		text := strings.TrimLeft(line, " \t\ufeff")
-		start := int64(offset + len(line) - len(text))
-		if offset += len(line) + 1; text == "" {
-			continue
-		}
-		value := jsontext.Value(text)
-		ok := value.IsValid(lenient...) && value.Kind() == '{'
-		for _, name := range record.ParsePath(field) {
-			if ok = ok && (value == nil || value.Kind() == '{' || value.Kind() == 'n'); ok {
-				value = lastMember(value, name)
-			}
-		}
-		isText := value.Kind() == '"'
-		if !ok || isText && !utf8.Valid(value) || !isText && value != nil && value.Kind() != 'n' {
-			o.Bad = append(o.Bad, start)
-			continue
-		}
-		if isText {
-			text, _ := jsontext.AppendUnquote(nil, value) // the error is for lone surrogates
-			o.Texts, o.Offsets = append(o.Texts, string(text)), append(o.Offsets, start)
-		}
-	}
-	return o
-}
-
-// lastMember needs valid JSON, and so drops the errors.
-func lastMember(object jsontext.Value, name string) (found jsontext.Value) {
-	d := jsontext.NewDecoder(bytes.NewReader(object), lenient...)
-	for _, _ = d.ReadToken(); d.PeekKind() == '"'; {
-		token, _ := d.ReadToken()
-		matches := token.String() == name
-		if value, _ := d.ReadValue(); matches {
-			found = value.Clone()
-		}
-	}
-	return found
-}
-
-func compare(t *testing.T, field, lines string) {
-	t.Helper()
-	want := reference(field, lines)
-	for _, k := range kernel.Available() {
-		if got, causes := extract(t, k, field, lines); !reflect.DeepEqual(got, want) {
-			t.Fatalf("%v, field %q of %q:\n got %#v %v\nwant %#v", k, field, lines, got, causes, want)
+func TestLayout(t *testing.T) {
+	const sound = `{"t":"a"}` + "\n"
+	long := strings.Repeat("a", format.HeadSize)
+	for text, inLines := range map[string]bool{
+		"":                                 true,
+		sound + sound:                      true,
+		`{"t":"` + long + `"}`:             true,
+		long + `"}` + "\n" + sound:         true,
+		"\"}\n" + `{"t":"` + long:          true,
+		"{\n" + sound:                      true,
+		`{"t":` + "\n" + sound + sound:     true,
+		`{"t":"a` + "\nb\"}\n" + sound:     true,
+		`{"t":"a",` + "\noops\n" + sound:   true,
+		"[INFO] started\n" + sound:         true,
+		"[\n" + sound + "]":                false,
+		"{\n\"t\":\"" + long:               false,
+		`{"t":` + "\n" + sound + "}":       false,
+		"{\n\"t\": oops\n}":                false,
+		strings.Repeat(`{} `, len(long)/2): false,
+	} {
+		layout, err := Format.Open(formattest.Input([]byte(text), "t"))
+		if err != nil || (layout.Lines != nil) != inLines {
+			t.Errorf("%.40q: in lines is %v, error %v", text, layout.Lines != nil, err)
 		}
 	}
 }
 
-func randomValue(r *rand.Rand, depth int) string {
-	pick := func(from ...string) string { return from[r.IntN(len(from))] }
-	list := func(most int, separator string, item func() string) string {
-		items := make([]string, r.IntN(most+1))
-		for i := range items {
-			items[i] = item()
+// Long strings are decoded in pieces, which may end anywhere in an escape.
+func TestLongStrings(t *testing.T) {
+	const written, meant = `\ud83d\ude00 \u0416\n\\ é`, "😀 Ж\n\\ é"
+	const repeats = 100_000
+	for pad := range len(written) {
+		lead := strings.Repeat("x", pad)
+		text := `"` + lead + strings.Repeat(written, repeats) + `"`
+		got, err := formattest.Read(Format, []byte(`[{`+text+`:`+text+`,"t":`+text+`}]`), 1<<30, "t")
+		if err != nil || !slices.Equal(got.Values(), []string{lead + strings.Repeat(meant, repeats)}) {
+			t.Fatalf("after %d bytes: %.60q, %v, %v", pad, got.Values(), got.Bad, err)
 		}
-		return strings.Join(items, separator)
-	}
-	switch kind := r.IntN(10); {
-	case depth == 0 || depth < 3 && kind < 3:
-		return "{" + list(4, pick(",", " ,\t"), func() string {
-			return pick(`"a"`, `"b"`, `"\u0061"`, `"ab"`, `""`) + pick(":", " : ") + randomValue(r, depth+1)
-		}) + "}"
-	case depth < 3 && kind == 3:
-		return "[" + list(3, ", ", func() string { return randomValue(r, depth+1) }) + "]"
-	case kind == 4:
-		return pick("null", "null", "true", "false", "0", "-0.5", "12E-3", "1e5")
-	}
-	return `"` + list(30, "", func() string {
-		return pick("a few words ", " ", "é", "词", `\n`, `\\`, `\"`, `\u0416`, `\u8bcd`, `\u0020`, `\ud83d`, `\ude00`)
-	}) + `"`
-}
-
-func TestRandomRecordsAgainstReference(t *testing.T) {
-	const stray = "\"\\{}[],:u0e.- \t\n\r\x00\xff\xc3"
-	r := rand.New(rand.NewPCG(3, 4))
-	for range 3000 {
-		var lines []byte
-		for range 4 {
-			record := []byte(randomValue(r, 0) + []string{"\n", "\r\n", "\r", " \n\n"}[r.IntN(4)])
-			if r.IntN(3) == 0 {
-				record[r.IntN(len(record))] = stray[r.IntN(len(stray))]
-			}
-			lines = append(lines, record...)
-		}
-		compare(t, "a", string(lines))
-		compare(t, "a.b", string(lines[:len(lines)-r.IntN(4)]))
 	}
 }
 
-func FuzzExtract(f *testing.F) {
-	for _, c := range cases[:len(cases)-1] {
-		f.Add(c.field, c.lines+"\n"+c.lines+strings.Repeat(" ", 64))
-	}
-	f.Fuzz(func(t *testing.T, field, lines string) {
-		if !utf8.ValidString(field) || strings.ContainsRune(field, utf8.RuneError) {
-			t.Skip("the reference replaces invalid bytes in names")
+func TestUnclosedRecordIsRefusedEarly(t *testing.T) {
+	rest := strings.Repeat(`{"t":"a"},`+"\n", longRecord/8)
+	for start, cause := range map[string]string{
+		`[{"t":"a},` + "\n": "closing quote",
+		`[{"t":"a",`:        "a name in quotes",
+		`[{"t":` + strings.Repeat("[", longRecord): "less nesting",
+	} {
+		data := []byte(start + rest)
+		layout, err := Format.Open(formattest.Input(data, "t"))
+		if err == nil {
+			_, _, err = layout.Framer.Frame(data, 0, false)
 		}
-		compare(t, field, lines)
-		listFields([]byte(lines))
-	})
+		if !strings.Contains(fmt.Sprint(err), cause) {
+			t.Errorf("%.20q: got %v, want %q", start, err, cause)
+		}
+	}
 }
 
-func BenchmarkExtract(b *testing.B) {
+func BenchmarkParse(b *testing.B) {
 	for _, shape := range []struct {
 		name  string
 		words []string
@@ -229,18 +149,8 @@ func BenchmarkExtract(b *testing.B) {
 			}
 			lines = append(lines, `","url":"https://example.com/page"}`+"\n"...)
 		}
-		for _, k := range kernel.Available() {
-			b.Run(fmt.Sprint(shape.name, "/", k), func(b *testing.B) {
-				b.SetBytes(int64(len(lines)))
-				b.ReportAllocs()
-				parse, out := start(b, k, "text")
-				for b.Loop() {
-					out.Reset()
-					if err := parse(out, lines, 0); err != nil {
-						b.Fatal(err)
-					}
-				}
-			})
-		}
+		b.Run(shape.name+"/lines", func(b *testing.B) { formattest.Benchmark(b, Format, lines, "text") })
+		array := slices.Concat([]byte("["), bytes.ReplaceAll(lines, []byte("\n"), []byte(",\n")), []byte("{}]"))
+		b.Run(shape.name+"/array", func(b *testing.B) { formattest.Benchmark(b, Format, array, "text") })
 	}
 }

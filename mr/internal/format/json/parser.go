@@ -1,57 +1,60 @@
 package json
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
 	"unicode/utf8"
 
+	"example.com/wordcount/mr/internal/format"
 	"example.com/wordcount/mr/internal/kernel"
-	"example.com/wordcount/mr/internal/record"
 )
-
-// maxDepth bounds the nesting of a record, and so the stack.
-const maxDepth = 10000
-
-// offPath stands for the depth in path of a value that cannot hold the field.
-const offPath = -1
-
-type state uint8
 
 const (
-	missing state = iota
-	isNull
-	isText
-	wrongType
+	// maxDepth bounds the nesting of a record, and so the stack.
+	maxDepth = 10000
+	// scratchSize is how much of an unwanted string is decoded at a time.
+	scratchSize = 4 << 10
+	failed      = -1
 )
 
-// finding is what the record has said about the field so far.
-type finding struct {
-	state state
-	size  int  // isText: the text is free[:size]
-	step  int  // wrongType: how many names of the path lead to the value
-	first byte // wrongType: the value's first byte
-}
-
-// parser checks one record at a time. Its methods take the index in src where
+// A parser checks the JSON of one frame. Its methods take the index in src where
 // something starts, and return the index after it, or failed.
 type parser struct {
-	kernel kernel.Kernel
-	path   record.Path
-	src    []byte
-	free   []byte // as long as the rest of src from the record on
-	found  finding
+	kernel     kernel.Kernel
+	fields     *fieldTree // nil if it only checks syntax
+	src        []byte
+	spansLines bool // line ends are white space
+	out        *format.Builder
+	scratch    []byte
+	latest     []int // for each node, where its latest value starts
 
-	faultAt int
-	fault   string
+	faultAt  int    // where the syntax failed,
+	expected string // and what should have come there
+	wrong    error  // why the record is bad though its syntax is sound
+	err      error  // from out; it ends the frame
 }
 
-const failed = -1
+func newParser(k kernel.Kernel, fields *fieldTree, src []byte) *parser {
+	p, size := &parser{kernel: k, fields: fields, src: src}, scratchSize
+	if fields != nil {
+		p.latest = make([]int, len(fields.nodes))
+		size += fields.longestName * unicodeEscapeLen // a wanted name fits, however it is written
+	}
+	p.scratch = make([]byte, size)
+	return p
+}
 
-func (p *parser) fail(at int, want string) int {
-	p.faultAt, p.fault = at, want
+func (p *parser) fail(at int, expected string) int {
+	p.faultAt, p.expected = at, expected
 	return failed
 }
+
+func (p *parser) ok(err error) bool {
+	p.err = err
+	return err == nil
+}
+
+// ranOut reports whether the fault may only be that src ends too soon.
+func (p *parser) ranOut() bool { return p.faultAt+len("Infinity") > len(p.src) }
 
 // peek returns the byte at an index. The end of src is a line end.
 func (p *parser) peek(at int) byte {
@@ -61,122 +64,124 @@ func (p *parser) peek(at int) byte {
 	return '\n'
 }
 
-// space skips white space within a line, and returns the byte after it too.
+func (p *parser) has(at int, word string) bool {
+	return len(p.src)-at >= len(word) && string(p.src[at:at+len(word)]) == word
+}
+
+// space skips white space, and returns the byte after it too.
 func (p *parser) space(at int) (int, byte) {
-	for {
-		if b := p.peek(at); b != ' ' && b != '\t' {
+	for ; uint(at) < uint(len(p.src)); at++ {
+		if b := p.src[at]; b > ' ' || b != ' ' && b != '\t' && (!p.spansLines || b != '\n' && b != '\r') {
 			return at, b
 		}
-		at++
 	}
+	return at, '\n'
 }
 
-// record parses a line that is not blank, and leaves the field in found.
-func (p *parser) record(start int) (end int, err error) {
-	p.found = finding{}
-	if end = p.wanted(start, 0); end != failed {
-		var next byte
-		if end, next = p.space(end); next != '\n' && next != '\r' {
-			end = p.fail(end, "the end of the line")
-		}
-	}
-	switch {
-	case end == failed:
-		return 0, p.syntaxError(start)
-	case p.found.state == wrongType:
-		return 0, p.typeError()
-	case p.found.state == isText && !p.kernel.ValidUTF8(p.free[:p.found.size]):
-		return 0, fmt.Errorf("field %q is not valid UTF-8 (name its encoding with Input.Encoding)", p.path)
-	}
-	return end, nil
-}
-
-// wanted parses the value that the first step names of the path lead to.
-func (p *parser) wanted(at, step int) int {
-	p.found = finding{} // what an earlier member of the same name held is void
-	switch first, last := p.peek(at), step == len(p.path); {
-	case first == '{' && !last:
-		return p.object(at, step, step)
-	case first == '"' && last:
-		at, size := p.text(at)
-		p.found = finding{state: isText, size: size}
-		return at
-	case first != 'n' || step == 0:
-		p.found = finding{state: wrongType, step: step, first: first}
-	case last:
-		p.found.state = isNull
-	}
-	return p.value(at, step)
-}
-
-// value parses a value that is of no interest.
+// value parses a value of which nothing is kept.
 func (p *parser) value(at, depth int) int {
 	switch p.peek(at) {
 	case '"':
-		at, _ = p.text(at)
+		at, _ = p.skipText(at)
 		return at
 	case '{':
-		return p.object(at, depth, offPath)
+		return p.object(at, depth, nil)
 	case '[':
-		return p.array(at, depth)
+		return p.array(at, depth, nil)
 	case 't':
 		return p.word(at, "true")
 	case 'f':
 		return p.word(at, "false")
 	case 'n':
 		return p.word(at, "null")
+	case 'N':
+		return p.word(at, "NaN") // Python writes it, and the infinities
 	}
 	return p.number(at)
 }
 
-// object parses an object in which path[step] is wanted.
-func (p *parser) object(at, depth, step int) int {
+var shallower = fmt.Sprintf("less nesting than the limit of %d levels", maxDepth)
+
+// object parses an object, of which the children of n are wanted. n may be nil.
+func (p *parser) object(start, depth int, n *node) int {
 	if depth >= maxDepth {
-		return p.fail(at, "less nesting")
+		return p.fail(start, shallower)
 	}
-	at, next := p.space(at + 1)
+	at, next := p.space(start + 1)
 	if next == '}' {
 		return at + 1
 	}
+	values, wrong, repeats := 0, p.wrong, false
+	if n != nil {
+		values = len(p.out.Batch.Ends)
+	}
 	for {
-		if next != '"' {
-			return p.fail(at, "a name in quotes")
-		}
-		var size int
-		if at, size = p.text(at); at == failed {
+		var name []byte
+		if at, name = p.name(at); at == failed {
 			return failed
 		}
-		if at, next = p.space(at); next != ':' {
-			return p.fail(at, `":"`)
+		var child *node
+		if n != nil && name != nil {
+			child = n.child(name)
 		}
-		at, _ = p.space(at + 1)
-		if step != offPath && string(p.free[p.found.size:][:size]) == p.path[step] {
-			at = p.wanted(at, step+1)
-		} else {
+		if child == nil {
 			at = p.value(at, depth+1)
+		} else {
+			repeats = repeats || p.latest[child.index] > start
+			p.latest[child.index] = at
+			at = p.wanted(at, depth+1, child)
 		}
 		if at == failed {
 			return failed
 		}
 		if at, next = p.space(at); next == '}' {
-			return at + 1
+			break
 		} else if next != ',' {
 			return p.fail(at, `"," or "}"`)
 		}
-		at, next = p.space(at + 1)
+		at, _ = p.space(at + 1)
 	}
+	if repeats {
+		p.out.Truncate(values)
+		if p.wrong = wrong; !p.keepLastMembers(start, depth, n) {
+			return failed
+		}
+	}
+	return at + 1
 }
 
-func (p *parser) array(at, depth int) int {
+// name parses what comes before a member's value, and returns the name as skipText does.
+func (p *parser) name(at int) (end int, name []byte) {
+	if p.peek(at) != '"' {
+		return p.fail(at, "a name in quotes"), nil
+	}
+	if at, name = p.skipText(at); at == failed {
+		return failed, nil
+	}
+	at, next := p.space(at)
+	if next != ':' {
+		return p.fail(at, `":"`), nil
+	}
+	at, _ = p.space(at + 1)
+	return at, name
+}
+
+// array parses an array, whose elements are each a value of n. n may be nil.
+func (p *parser) array(at, depth int, n *node) int {
 	if depth >= maxDepth {
-		return p.fail(at, "less nesting")
+		return p.fail(at, shallower)
 	}
 	at, next := p.space(at + 1)
 	if next == ']' {
 		return at + 1
 	}
 	for {
-		if at = p.value(at, depth+1); at == failed {
+		if n == nil {
+			at = p.value(at, depth+1)
+		} else {
+			at = p.wanted(at, depth+1, n)
+		}
+		if at == failed {
 			return failed
 		}
 		if at, next = p.space(at); next == ']' {
@@ -189,7 +194,7 @@ func (p *parser) array(at, depth int) int {
 }
 
 func (p *parser) word(at int, word string) int {
-	if !bytes.HasPrefix(p.src[at:], []byte(word)) {
+	if !p.has(at, word) {
 		return p.fail(at, "a value")
 	}
 	return at + len(word)
@@ -198,12 +203,15 @@ func (p *parser) word(at int, word string) int {
 func (p *parser) number(at int) int {
 	if first := p.peek(at); first == '-' {
 		at++
-	} else if first-'0' > 9 {
+	} else if first-'0' > 9 && first != 'I' {
 		return p.fail(at, "a value")
 	}
-	if p.peek(at) == '0' {
+	switch p.peek(at) {
+	case 'I':
+		return p.word(at, "Infinity")
+	case '0':
 		at++
-	} else {
+	default:
 		at = p.digits(at)
 	}
 	if p.peek(at) == '.' {
@@ -229,36 +237,14 @@ func (p *parser) digits(start int) int {
 	return at
 }
 
+// syntaxError describes the fault in the record at start.
 func (p *parser) syntaxError(start int) error {
 	found := "the end of the line"
-	if b := p.peek(p.faultAt); b != '\n' && b != '\r' {
+	if p.faultAt >= len(p.src) && p.spansLines {
+		found = "the end of the input"
+	} else if b := p.peek(p.faultAt); b != '\n' && b != '\r' {
 		_, size := utf8.DecodeRune(p.src[p.faultAt:])
 		found = fmt.Sprintf("%q", p.src[p.faultAt:][:size])
-	} else if line := string(bytes.TrimSpace(p.src[start:min(p.faultAt, len(p.src))])); line == "[" || line == "{" {
-		return errors.New("the JSON spans several lines, but Input.Field reads JSON Lines, one object a line")
 	}
-	return fmt.Errorf("invalid JSON %d bytes into the record: expected %s, found %s", p.faultAt-start, p.fault, found)
-}
-
-func (p *parser) typeError() error {
-	kind := "a number"
-	switch p.found.first {
-	case '{':
-		kind = "an object"
-	case '[':
-		kind = "an array"
-	case '"':
-		kind = "a string"
-	case 't', 'f':
-		kind = "a boolean"
-	case 'n':
-		kind = "null"
-	}
-	switch p.found.step {
-	case 0:
-		return errors.New("the record is " + kind + ", not a JSON object")
-	case len(p.path):
-		return fmt.Errorf("field %q is %s, not a string", p.path, kind)
-	}
-	return fmt.Errorf("field %q is %s, not an object", p.path[:p.found.step], kind)
+	return fmt.Errorf("invalid JSON %d bytes into the record: expected %s, found %s", p.faultAt-start, p.expected, found)
 }

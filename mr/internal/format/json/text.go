@@ -3,26 +3,75 @@ package json
 import (
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"example.com/wordcount/mr/internal/format"
 )
 
-const unicodeEscapeLen = len(`\u0000`)
+const (
+	unicodeEscapeLen = len(`\u0000`)
+	// leastRoom is enough for decode to get on.
+	leastRoom = 256
+)
 
-// text decodes the string whose quote is at start into free, after the field
-// if that has been found, and returns its size too. No escape is shorter than
-// what it stands for, so the room always suffices.
-func (p *parser) text(start int) (end, size int) {
-	dst, at := p.free[p.found.size:], start+1
-	for {
-		written, read := p.kernel.Unquote(dst[size:], p.src[at:])
+// keepText makes the string whose quote is at start a value of n.
+func (p *parser) keepText(start int, n *node) int {
+	var room []byte
+	var err error
+	at, size := start+1, 0
+	for closed := false; !closed; {
+		if room, err = p.out.MoreRoom(size, leastRoom); !p.ok(err) {
+			return failed
+		}
+		var written int
+		if at, written, closed = p.decode(room[size:], at); at == failed {
+			return failed
+		}
+		size += written
+	}
+	if p.wrong == nil && !p.kernel.ValidUTF8(room[:size]) {
+		p.wrong = format.NotUTF8(n.path)
+	}
+	if !p.ok(p.out.End(n.column, size)) {
+		return failed
+	}
+	return at
+}
+
+// skipText checks the string whose quote is at start. text is what it stands for,
+// until the next call, or nil if it is too long for the scratch.
+func (p *parser) skipText(start int) (end int, text []byte) {
+	end, size, closed := p.decode(p.scratch, start+1)
+	if closed {
+		return end, p.scratch[:size]
+	}
+	for !closed && end != failed {
+		end, _, closed = p.decode(p.scratch, end)
+	}
+	return end, nil
+}
+
+// decode decodes the inside of a string until it is closed or dst may be full.
+func (p *parser) decode(dst []byte, at int) (end, size int, closed bool) {
+	// No escape is shorter than what it stands for. The last may reach past the limit.
+	limit := min(at+len(dst)-2*utf8.UTFMax, len(p.src))
+	for at < limit {
+		written, read := p.kernel.Unquote(dst[size:], p.src[at:limit])
 		size, at = size+written, at+read
 		if p.peek(at) == '"' {
-			return at + 1, size
+			return at + 1, size, true
 		}
-		if written, read = unescape(dst[size:], p.src[at:]); read == 0 {
-			return p.failInText(at), 0
+		if at+1 >= limit && limit < len(p.src) { // the limit may have split an escape
+			break
+		}
+		if written, read = unescape(dst[size:], p.src[at:], limit-at); read == 0 {
+			return p.failInText(at), 0, false
 		}
 		size, at = size+written, at+read
 	}
+	if at == len(p.src) {
+		return p.failInText(at), 0, false
+	}
+	return at, size, false
 }
 
 func (p *parser) failInText(at int) int {
@@ -34,11 +83,12 @@ func (p *parser) failInText(at int) int {
 
 // unescape decodes a run of \u escapes. It takes single spaces between them
 // too, since writers that escape all but ASCII make whole texts of such runs.
-func unescape(dst, src []byte) (written, read int) {
-	for {
+// It takes only those that start before limit.
+func unescape(dst, src []byte, limit int) (written, read int) {
+	for read < limit {
 		r := codeUnit(src[read:])
 		if r < 0 {
-			return written, read
+			break
 		}
 		read += unicodeEscapeLen
 		if utf16.IsSurrogate(r) {
@@ -61,6 +111,7 @@ func unescape(dst, src []byte) (written, read int) {
 			written, read = written+1, read+1
 		}
 	}
+	return written, read
 }
 
 // hexDigits holds one more than the value of each digit, and 0 for other bytes.
