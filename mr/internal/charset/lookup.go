@@ -9,6 +9,7 @@ package charset
 import (
 	"bytes"
 	"fmt"
+	"strings"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
@@ -24,23 +25,72 @@ type Charset struct {
 	encoding encoding.Encoding
 }
 
-// Lookup finds an encoding by its IANA name or its label on the web. The empty name is UTF-8.
+// Lookup finds an encoding by its IANA name, its label on the web or one of its
+// names in Python and Java. The empty name is UTF-8.
 func Lookup(name string) (Charset, error) {
 	if name == "" {
 		return Charset{}, nil
 	}
-	// IANA comes first because the web reads latin1 and ascii as windows-1252.
-	e, err := ianaindex.IANA.Encoding(name)
-	if err != nil || e == nil {
-		e, err = htmlindex.Get(name)
-	}
-	switch {
-	case err != nil || e == encoding.Replacement:
+	switch e := find(name); e {
+	case nil, encoding.Replacement:
 		return Charset{}, fmt.Errorf("%q is not a known encoding; try a name such as gbk, big5, shift_jis, latin1 or utf-16le", name)
-	case e == unicode.UTF8:
+	case unicode.UTF8:
 		return Charset{}, nil
+	case simplifiedchinese.GBK: // files so labelled often hold the longer codes
+		return Charset{name, simplifiedchinese.GB18030}, nil
+	default:
+		return Charset{name, e}, nil
 	}
-	return Charset{name, e}, nil
+}
+
+func find(name string) encoding.Encoding {
+	bare := strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(strings.TrimSpace(name)))
+	switch bare {
+	case "utf32", "utf32be":
+		return utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM)
+	case "utf32le":
+		return utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM)
+	}
+	spellings := []string{alias(bare), name, strings.ReplaceAll(name, "_", "-"), bare}
+	// IANA comes first because the web reads Latin-1 and ASCII as Windows-1252.
+	for _, index := range []func(string) (encoding.Encoding, error){ianaindex.IANA.Encoding, htmlindex.Get} {
+		for _, spelling := range spellings {
+			if e, err := index(spelling); err == nil && e != nil {
+				return e
+			}
+		}
+	}
+	return nil
+}
+
+// alias returns the IANA name for one, without - and _, that neither index has,
+// or that only the web has and takes for another table.
+func alias(bare string) string {
+	switch bare {
+	case "ascii", "usascii", "ansix3.41968":
+		return "us-ascii"
+	case "iso88591":
+		return "iso-8859-1"
+	case "iso88599":
+		return "iso-8859-9"
+	case "cp874":
+		return "windows-874"
+	case "cp932":
+		return "shift_jis"
+	case "cp949", "uhc", "euckr":
+		return "euc-kr"
+	case "cp950":
+		return "big5"
+	case "eucjp":
+		return "euc-jp"
+	case "macroman":
+		return "macintosh"
+	case "utf8sig":
+		return "utf-8"
+	case "utf16", "utf16le", "utf16be":
+		return "utf-" + bare[len("utf"):]
+	}
+	return ""
 }
 
 // IsUTF8 reports whether text in c needs no decoding.
