@@ -30,6 +30,7 @@ type Dir struct {
 	relative string // below the start of the walk, with slashes
 	linked   bool   // reached through a link, so that roots may lie below it
 	file     *os.File
+	err      error // the budget's refusal of a link
 }
 
 // Next yields some more of the directory's entries. It returns io.EOF with the last.
@@ -47,6 +48,8 @@ func (d *Dir) Next(yield func(Entry)) error {
 		for _, f := range found {
 			if e, ok := d.entry(f.Name(), f.Type()); ok {
 				yield(e)
+			} else if d.err != nil {
+				return d.err
 			}
 		}
 		if err != nil {

@@ -20,15 +20,24 @@ import (
 	"syscall"
 
 	"example.com/wordcount/mr/internal/glob"
+	"example.com/wordcount/mr/internal/memory"
 )
 
 // Rules say what walks leave out. They are safe for concurrent use.
 type Rules struct {
+	// Budget, if set before the first walk, is charged for the links that walks
+	// follow, until Release.
+	Budget memory.Reserver
+
 	globs    glob.Set
 	hidden   bool
 	isOwnDir func(path string) bool
 	excluded map[string]bool // resolved paths
 	names    map[string]bool // their last elements, which are cheaper to ask for
+
+	leaseMu   sync.Mutex
+	lease     *memory.Lease
+	rootsSize int64
 }
 
 // NewRules returns rules that leave out what globs do not select, names that
@@ -86,7 +95,9 @@ func join(dir, name string) string {
 type tree struct {
 	*Rules
 	mu    sync.RWMutex
-	roots map[string]string // resolved path -> path below the start, as globs see it
+	roots map[digest]struct{}
+	// relative has the path below the start, as globs see it, of each root that is a directory.
+	relative map[digest]string
 }
 
 // Root begins a walk at a directory.
@@ -95,7 +106,7 @@ func (r *Rules) Root(name string) (*Dir, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &tree{Rules: r, roots: map[string]string{resolved: ""}}
+	t := &tree{Rules: r, roots: map[digest]struct{}{digestOf(resolved): {}}, relative: map[digest]string{}}
 	return &Dir{tree: t, path: name, resolved: resolved}, nil
 }
 
@@ -117,7 +128,11 @@ func (t *tree) follow(d *Dir, name string) (Entry, bool) {
 		// A broken link may be missing data: opening it reports the cause.
 		return Entry{Path: link, in: d.resolved, name: name}, t.globs.Selects(relative)
 	}
-	if !t.selects(relative, info.IsDir()) || t.isOwn(target) || !t.addRoot(target, relative, info.IsDir()) {
+	if !t.selects(relative, info.IsDir()) || t.isOwn(target) {
+		return Entry{}, false
+	}
+	if added, err := t.addRoot(target, relative, info.IsDir()); !added {
+		d.err = err
 		return Entry{}, false
 	}
 	if info.IsDir() {
@@ -155,46 +170,4 @@ func (t *tree) isOwn(target string) bool {
 		}
 	}
 	return false
-}
-
-func (t *tree) isRoot(resolved string) bool {
-	t.mu.RLock()
-	defer t.mu.RUnlock()
-	_, ok := t.roots[resolved]
-	return ok
-}
-
-// addRoot makes target a root, unless the walk reaches it already.
-func (t *tree) addRoot(target, relative string, isDir bool) bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.reaches(target, isDir) {
-		return false
-	}
-	t.roots[target] = relative
-	return true
-}
-
-func (t *tree) reaches(target string, isDir bool) bool {
-	below := ""
-	for at := target; ; at = filepath.Dir(at) {
-		if relative, ok := t.roots[at]; ok {
-			return below == "" || t.descends(relative, below, isDir)
-		}
-		if at == filepath.Dir(at) || t.hides(filepath.Base(at)) {
-			return false
-		}
-		below = path.Join(filepath.Base(at), below)
-	}
-}
-
-// descends reports whether the globs let a walk go from a root down the path below.
-func (t *tree) descends(relative, below string, isDir bool) bool {
-	for {
-		name, rest, more := strings.Cut(below, "/")
-		relative, below = path.Join(relative, name), rest
-		if ok := t.selects(relative, more || isDir); !ok || !more {
-			return ok
-		}
-	}
 }

@@ -1,17 +1,20 @@
 package walk
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
 
 	"example.com/wordcount/mr/internal/glob"
+	"example.com/wordcount/mr/internal/memory"
 )
 
 func must(t *testing.T, err error) {
@@ -66,6 +69,7 @@ func files(t *testing.T, rules *Rules, rng *rand.Rand) (found []string) {
 func TestRules(t *testing.T) {
 	for _, c := range []struct{ name, tree, globs, want string }{
 		{"hidden", "d/a d/.b d/.git/c", "", "d/a"},
+		{"Spark's", "d/a d/_SUCCESS d/_temporary/0/a d/__MACOSX/a d/_config", "", "d/_config d/a"},
 		{"loops", "d/s/a d/s/up->d d/self->d/self", "", "d/s/a"},
 		{"above the start", "d/a b d/up->.", "", "b d/a"},
 		{"twice outside", "o/s/a o/b d/1->o/s d/2->o d/3->o/b", "", "o/b o/s/a"},
@@ -85,6 +89,37 @@ func TestRules(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestLinksAreChargedAndRefused(t *testing.T) {
+	const limit = 4 << 20
+	build(t, []string{"d/link->elsewhere", "elsewhere"})
+	budget := memory.NewBudget(limit, 1)
+	rules := NewRules(glob.Set{}, false, nil, nil)
+	rules.Budget = budget
+	root, err := rules.Root("d")
+	must(t, err)
+	defer root.Close()
+	before, links := liveHeap(), 0
+	for ; err == nil; links++ {
+		_, err = root.tree.addRoot(fmt.Sprintf("/data/of/some/length/%d", links), "link", false)
+	}
+	if held := liveHeap() - before; held > limit+leaseStep || links < 100_000 {
+		t.Errorf("%d links hold %d bytes of %d", links, held, limit)
+	}
+	if _, ok := errors.AsType[*memory.TooLargeError](root.Next(func(Entry) {})); !ok {
+		t.Error("the walk goes on without room for its links")
+	}
+	rules.Release()
+	_, err = budget.Reserve(limit, "all")
+	must(t, err)
+}
+
+func liveHeap() int64 {
+	runtime.GC()
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return int64(stats.HeapAlloc)
 }
 
 // TestRandomLinks holds a walk against one that remembers every path.
