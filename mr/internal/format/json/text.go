@@ -40,6 +40,15 @@ func (p *parser) keepText(start int, n *node) int {
 // skipText checks the string whose quote is at start. text is what it stands for,
 // until the next call, or nil if it is too long for the scratch.
 func (p *parser) skipText(start int) (end int, text []byte) {
+	// Most names are short and have no escape, and are read sooner than the kernel is called.
+	const short = 12
+	for n, b := range p.src[start+1 : min(start+1+short, len(p.src))] {
+		if b == '"' {
+			return start + n + 2, p.src[start+1:][:n]
+		} else if b < ' ' || b == '\\' {
+			break
+		}
+	}
 	end, size, closed := p.decode(p.scratch, start+1)
 	if closed {
 		return end, p.scratch[:size]
