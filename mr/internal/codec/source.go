@@ -23,20 +23,20 @@ type source struct {
 	overrun bool
 
 	budget      *memory.Budget
-	lease       *memory.Lease // nil in Decode, whose caller has paid
+	lease       *memory.Lease // nil if the caller has paid for everything, as that of Decode has
 	decoderSize int
 }
 
 // reserve makes the lease cover a decoder of n bytes.
 func (s *source) reserve(n int, what string) error {
-	if s.lease == nil {
-		return nil
-	}
 	s.decoderSize = n
 	return s.cover(len(s.buffer.Bytes), what)
 }
 
 func (s *source) cover(bufferSize int, what string) error {
+	if s.lease == nil {
+		return nil
+	}
 	err := s.lease.Resize(max(s.lease.Size(), int64(bufferSize+s.decoderSize)))
 	if refusal, ok := errors.AsType[*memory.TooLargeError](err); ok {
 		refusal.What = what
