@@ -49,6 +49,8 @@ func binaryFormat(head []byte) Verdict {
 		return convert("a Hadoop sequence file", `hadoop fs -text "$WORDCOUNT_FILE"`)
 	case hasPrefix(head, "PARE"):
 		return export("an encrypted Parquet file")
+	case hasPrefix(head, "\x00\x01\x00\x00") && hasPrefix(head[min(len(head), 12):], "FFTM"): // FontForge's first table
+		return noText("a font")
 	}
 	for kind := mimetype.Detect(head); kind != nil; kind = kind.Parent() {
 		if verdict := byMediaType(kind.String()); verdict.Class != Text {

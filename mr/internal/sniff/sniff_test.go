@@ -94,6 +94,7 @@ func TestWhatIsNotText(t *testing.T) {
 		{"GIF89a\x01\x00\x01\x00\x80\x00\x00", NoText, "image"},
 		{"RIFF\x24\x00\x00\x00WAVEfmt " + strings.Repeat("\x20\x00", 200), NoText, "sound"},
 		{"\x00\x00\x00\x18ftypisom" + padding, NoText, "video"},
+		{"\x00\x01\x00\x00\x00\x13\x01\x00\x00\x04\x00\x30FFTM", NoText, "font"},
 		{"wOF2\x00\x01\x00\x00" + padding, NoText, "font"},
 		{"\x7fELF\x02\x01\x01" + padding, NoText, "program"},
 		{encode(t, unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), "BM café"), UTF16LE, "utf-16le"},
