@@ -29,6 +29,11 @@ func (inv *invocation) prepareJob(ctx context.Context) error {
 			return fmt.Errorf("%q: --stopwords: %w", inv.Stopwords, err)
 		}
 	}
+	if inv.Dictionary != "" {
+		if err := inv.loadDictionary(ctx); err != nil {
+			return fmt.Errorf("%q: --dictionary: %w", inv.Dictionary, err)
+		}
+	}
 	if err := job.Validate(); err != nil {
 		return usageError{err}
 	}

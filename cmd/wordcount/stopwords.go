@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -9,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -22,29 +22,43 @@ import (
 // list and in the tokenizer's set.
 const stopwordMemory = 96
 
-// loadStopwords reads the list and takes its memory out of the job's.
-func (inv *invocation) loadStopwords(ctx context.Context) error {
-	job := &inv.Job
-	room := job.Memory - mr.MinMemory
+var errLongList = errors.New("too long a list for the memory; raise --memory")
+
+// readList returns the text of a file of at most limit bytes.
+func readList(ctx context.Context, path string, limit int64) (string, error) {
 	text, err := interrupt.Await(ctx, func() ([]byte, error) {
-		file, err := os.Open(inv.Stopwords)
+		file, err := os.Open(path)
 		if err != nil {
 			return nil, err
 		}
 		defer file.Close()
-		return io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), room/2))
+		return io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), limit+1))
 	})
 	if failed, ok := errors.AsType[*fs.PathError](err); ok {
-		return failed.Err // the caller names the file
-	} else if err != nil {
+		err = failed.Err // the caller names the file
+	} else if int64(len(text)) > limit {
+		err = errLongList
+	}
+	return string(text), err
+}
+
+// loadStopwords reads the list and takes its memory out of the job's.
+func (inv *invocation) loadStopwords(ctx context.Context) error {
+	job := &inv.Job
+	room := job.Memory - mr.MinMemory
+	text, err := readList(ctx, inv.Stopwords, room/2)
+	if err != nil {
 		return err
 	}
-	lines := max(bytes.Count(text, []byte("\n")), bytes.Count(text, []byte("\r")))
+	if job.Input.Encoding != "" && !utf8.ValidString(text) {
+		return errors.New("the list is not UTF-8; --encoding applies only to the input, so convert the list")
+	}
+	lines := max(strings.Count(text, "\n"), strings.Count(text, "\r"))
 	need := int64(2*len(text) + stopwordMemory*(lines+1))
 	if need > room {
-		return errors.New("too long a list for the memory; raise --memory")
+		return errLongList
 	}
-	job.Tokens.Stopwords = tokens.ParseStopwords(text)
+	job.Tokens.Stopwords = tokens.ParseStopwords([]byte(text))
 	job.Memory -= need
 	if !keepsSpaces(job) {
 		// A stray space would leave a word that nothing can match.
@@ -59,5 +73,5 @@ func (inv *invocation) loadStopwords(ctx context.Context) error {
 // keepsSpaces reports whether a token can start or end with white space.
 func keepsSpaces(job *mr.Job) bool {
 	keys := job.Tokens
-	return keys.Kind == tokens.Lines || keys.Delimiters != "" || keys.Regexp != "" || job.Input.Counts
+	return keys.Kind == tokens.Lines || keys.HoldsLineEnds() || keys.Delimiters != "" || keys.Regexp != "" || job.Input.Counts
 }

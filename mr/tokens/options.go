@@ -1,9 +1,15 @@
 // Package tokens says how text becomes keys.
 //
 // The steps run in a fixed order, each only if asked for: pick a column,
-// normalize, tokenize, lower, filter, join into n-grams, and keep each key once
+// normalize, tokenize, lower, filter, add markers, join into n-grams, and keep each key once
 // in a record. The zero Options split at Unicode white space and do no more.
 package tokens
+
+import (
+	"golang.org/x/text/unicode/norm"
+
+	"example.com/wordcount/mr/internal/fold"
+)
 
 // Kind names a tokenizer. The empty Kind is Space.
 type Kind string
@@ -30,11 +36,25 @@ type Form string
 const (
 	NFC  Form = "nfc"
 	NFKC Form = "nfkc"
+	Fold Form = "fold" // NFKC_Casefold, which also drops invisible characters, and ’ as '
 )
 
+// Apply returns text in the normal form.
+func (f Form) Apply(text string) string {
+	switch f {
+	case NFC:
+		return norm.NFC.String(text)
+	case NFKC:
+		return norm.NFKC.String(text)
+	case Fold:
+		return fold.String(text)
+	}
+	return text
+}
+
 // Record names the stretch of plain text that n-grams never cross and that
-// DocFreq counts. The empty Record is Line. Where the input has a field, the
-// record is always the JSON record or the Parquet row.
+// DocFreq counts. The empty Record is Line. Where the input has fields,
+// n-grams stay within a value, and DocFreq counts the input's own records.
 type Record string
 
 // The kinds of record.
@@ -46,9 +66,15 @@ const (
 // MaxNgram is the most tokens in one n-gram.
 const MaxNgram = 100
 
+// A Tokenizer calls emit for each token line[start:end], in order. Tokens do not
+// overlap. The line has no line end, is read-only, and is valid during the call.
+// An error or a panic ends the job.
+type Tokenizer func(line []byte, emit func(start, end int)) error
+
 // Options choose the keys that are counted.
 type Options struct {
-	// Kind, Delimiters and Regexp each choose a tokenizer; set at most one.
+	// Kind, Delimiters, Regexp, Dictionary and NewTokenizer each choose a tokenizer;
+	// set at most one.
 	Kind Kind
 	// Delimiters are the ASCII bytes that, with line ends, separate tokens.
 	// They are taken literally; see ParseDelimiters for escapes.
@@ -56,9 +82,20 @@ type Options struct {
 	// Regexp makes a token of each non-empty match within a line, or of its
 	// first group if it has one. The syntax is that of package regexp.
 	Regexp string
+	// Dictionary is Words, except that a run of Han, kana, Thai, Lao, Khmer or
+	// Myanmar is cut into its most probable sequence of dictionary words.
+	Dictionary *Dictionary
+	// NewTokenizer plugs in the caller's tokenizer. It is called one call at a time,
+	// and each Tokenizer serves one goroutine at a time, so it needs no locks for
+	// its own state. A job with a store must then have a Name.
+	NewTokenizer func() Tokenizer
 
-	// Column, from 1, keeps one white-space-separated column of each line.
+	// Column, from 1, keeps one column of each line. White space separates columns.
+	// If there are Delimiters, each of those does instead, and the column is the
+	// token unless another tokenizer is chosen.
 	Column int
+	// Columns are further columns. All are joined by TABs into one token.
+	Columns []int
 	// Normalize is applied to the text before it is tokenized.
 	Normalize Form
 	// Lower applies Unicode's full, language-neutral lower case to each token.
@@ -73,6 +110,10 @@ type Options struct {
 	// NgramMin and NgramMax make keys of every run of that many kept tokens,
 	// joined by one space. If only one is set, the other is the same.
 	NgramMin, NgramMax int
+	// Phrases keeps an n-gram to tokens that nothing but white space separates.
+	Phrases bool
+	// Markers puts the tokens <s> and </s> around each record that has a token.
+	Markers bool
 	// Record is what n-grams stay within and DocFreq counts.
 	Record Record
 	// DocFreq counts a key at most once in a record.
@@ -92,6 +133,21 @@ func (o Options) Ngrams() (least, most int) {
 	return o.NgramMin, o.NgramMax
 }
 
+// AllColumns returns Column, if it is set, and Columns.
+func (o Options) AllColumns() []int {
+	if o.Column == 0 {
+		return o.Columns
+	}
+	return append([]int{o.Column}, o.Columns...)
+}
+
+// ColumnsAreTokens reports whether what is picked from a line is one token, spaces and all.
+func (o Options) ColumnsAreTokens() bool {
+	return len(o.AllColumns()) > 1 || o.delimitsColumns() && len(o.tokenizers()) == 0
+}
+
+func (o Options) delimitsColumns() bool { return o.Delimiters != "" && len(o.AllColumns()) > 0 }
+
 // HoldsLineEnds reports whether a token may hold a line end. The record of plain
 // text is then always the file.
 func (o Options) HoldsLineEnds() bool { return o.Kind == Whole || o.Kind.isGPT() }
@@ -101,6 +157,6 @@ func (k Kind) isGPT() bool { return k == GPT2 || k == CL100K || k == O200K }
 // NeedsUTF8 reports whether the options must understand the text, which makes
 // bytes that are not UTF-8 an error.
 func (o Options) NeedsUTF8() bool {
-	return o.Lower || o.Normalize != "" || o.Regexp != "" ||
+	return o.Lower || o.Normalize != "" || o.Regexp != "" || o.Dictionary != nil ||
 		o.Kind == Words || o.Kind == Letters || o.Kind == Chars || o.Kind.isGPT()
 }

@@ -49,6 +49,22 @@ func ParseNgram(text string) (least, most int, err error) {
 	return least, most, nil
 }
 
+// ParseColumns turns "N" or "N,M,..." into Options.Column and Options.Columns.
+func ParseColumns(text string) (first int, more []int, err error) {
+	for number := range strings.SplitSeq(text, ",") {
+		n, err := strconv.Atoi(number)
+		if err != nil || n < 1 {
+			return 0, nil, errors.New("must be a whole number from 1 up, or several with commas between")
+		}
+		if first == 0 {
+			first = n
+		} else {
+			more = append(more, n)
+		}
+	}
+	return first, more, nil
+}
+
 // ParseStopwords turns a file with one word a line into Options.Stopwords.
 // A byte order mark and empty lines are left out; nothing else is trimmed,
 // since some tokenizers keep spaces.

@@ -25,7 +25,7 @@ func FuzzParseDelimiters(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		set, err := ParseDelimiters(text)
-		if err != nil || (Options{Delimiters: set}).validateValues() != nil {
+		if err != nil || (Options{Delimiters: set}).validateValues(false) != nil {
 			return
 		}
 		spelling := canonicalDelimiters(set)

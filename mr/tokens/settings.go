@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"golang.org/x/text/cases"
 	"golang.org/x/text/language"
-	"golang.org/x/text/unicode/norm"
 )
 
 // Settings maps flag names to canonical values, leaving out defaults, so that
@@ -23,7 +23,14 @@ func (o Options) Settings() map[string]string {
 	set("tokens", string(o.Kind), o.Kind != "" && o.Kind != Space)
 	set("delimiters", canonicalDelimiters(o.Delimiters), o.Delimiters != "")
 	set("regexp", o.Regexp, o.Regexp != "")
-	set("column", strconv.Itoa(o.Column), o.Column > 0)
+	set("tokens", "custom", o.NewTokenizer != nil)
+	if o.Dictionary != nil {
+		settings["tokens"], settings["dictionary"] = string(Words), o.Dictionary.digest
+	}
+	columns := strings.ReplaceAll(strings.Trim(fmt.Sprint(o.AllColumns()), "[]"), " ", ",")
+	set("column", columns, columns != "")
+	// Older stores have a plain number here, and split a column of white space at the delimiters.
+	set("column", columns+" between delimiters", o.delimitsColumns())
 	set("lower", "true", o.Lower)
 	set("normalize", string(o.Normalize), o.Normalize != "")
 	set("stopwords", digest(o.StopTokens()), len(o.Stopwords) > 0)
@@ -32,7 +39,9 @@ func (o Options) Settings() map[string]string {
 	least, most := o.Ngrams()
 	set("ngram", strconv.Itoa(most), least == most && most > 1)
 	set("ngram", fmt.Sprintf("%d-%d", least, most), least < most)
-	set("record", string(o.Record), o.Record == File)
+	set("phrases", "true", o.Phrases && most > 1)
+	set("markers", "true", o.Markers)
+	set("record", string(o.Record), o.Record == File && !o.HoldsLineEnds())
 	set("doc-freq", "true", o.DocFreq)
 	return settings
 }
@@ -43,12 +52,7 @@ func (o Options) StopTokens() []string {
 	words := slices.Clone(o.Stopwords)
 	lower := cases.Lower(language.Und)
 	for i, word := range words {
-		switch o.Normalize {
-		case NFC:
-			word = norm.NFC.String(word)
-		case NFKC:
-			word = norm.NFKC.String(word)
-		}
+		word = o.Normalize.Apply(word)
 		if o.Lower {
 			// Caser.String works in blocks, and misses a final sigma at the start of one.
 			lowered := make([]byte, 2*len(word))

@@ -22,7 +22,7 @@ func TestValidate(t *testing.T) {
 		{options: Options{Column: 2, Kind: Chars, NgramMax: MaxNgram}},
 		{options: Options{Lower: true, MaxLength: 3}, input: counts},
 		{options: Options{Kind: "verbs"}, want: `Tokens.Kind "verbs"`},
-		{options: Options{Normalize: "nfd"}, want: "nfc or nfkc"},
+		{options: Options{Normalize: "nfd"}, want: "nfc, nfkc or fold"},
 		{options: Options{Record: "page"}, want: "line or file"},
 		{options: Options{Delimiters: "，"}, want: "ASCII"},
 		{options: Options{Regexp: "(\n"}, want: "missing closing )"},

@@ -14,7 +14,7 @@ import (
 // Validate reports a value that is out of range, or a combination that has no
 // meaning with itself or with the input, and says why.
 func (o Options) Validate(in input.Options) error {
-	if err := o.validateValues(); err != nil {
+	if err := o.validateValues(in.Encoding != ""); err != nil {
 		return err
 	}
 	tokenizers := o.tokenizers()
@@ -25,27 +25,48 @@ func (o Options) Validate(in input.Options) error {
 		return fmt.Errorf("%s has no meaning with Input.Counts, where each line holds one finished key", names[0])
 	}
 	if len(in.AllFields()) > 0 && o.Record == File {
-		return errors.New("Tokens.Record file has no meaning with Input.Field, where a record is a JSON record or a Parquet row")
+		return errors.New("Tokens.Record file has no meaning with Input.Field, where a record is a JSON record or a row")
 	}
-	if least, _ := o.Ngrams(); least > 1 && len(in.AllFields()) == 0 && o.Record != File && o.oneTokenPerLine() {
+	return o.validateUnits(len(in.AllFields()) > 0)
+}
+
+// validateUnits checks the options that speak of lines and records against the tokenizer.
+func (o Options) validateUnits(hasFields bool) error {
+	tokenizers, columns := o.tokenizers(), o.AllColumns()
+	least, most := o.Ngrams()
+	switch {
+	case len(columns) > 1 && len(tokenizers) > 0:
+		return fmt.Errorf("%s has no meaning where Tokens.Column joins several columns into one token", tokenizers[0])
+	case o.HoldsLineEnds() && len(columns) > 0:
+		return fmt.Errorf("Tokens.Column has no meaning with %s, which knows no lines", tokenizers[0])
+	case o.HoldsLineEnds() && o.Record == Line:
+		return fmt.Errorf("Tokens.Record line has no meaning with %s, which knows no lines", tokenizers[0])
+	case o.Phrases && most == 1:
+		return errors.New("Tokens.Phrases says where n-grams end, so it needs Tokens.NgramMax of 2 or more")
+	case least == 1 || o.Markers:
+	case o.Kind == Whole:
+		return fmt.Errorf("Tokens.NgramMax %d finds nothing with Tokens.Kind whole, where a text is one token", least)
+	case !hasFields && o.Record != File && o.oneTokenPerLine():
 		return fmt.Errorf("Tokens.NgramMax %d finds nothing where a line holds one token; Tokens.Record file lets n-grams cross lines", least)
 	}
 	return nil
 }
 
-func (o Options) validateValues() error {
+func (o Options) validateValues(isDecoded bool) error {
 	least, most := o.Ngrams()
 	switch {
-	case !slices.Contains([]Kind{"", Space, Words, Letters, Chars, Lines}, o.Kind):
-		return fmt.Errorf("Tokens.Kind %q: want space, words, letters, chars or lines", o.Kind)
-	case !slices.Contains([]Form{"", NFC, NFKC}, o.Normalize):
-		return fmt.Errorf("Tokens.Normalize %q: want nfc or nfkc", o.Normalize)
+	case !slices.Contains([]Kind{"", Space, Words, Letters, Chars, Lines, Whole, GPT2, CL100K, O200K}, o.Kind):
+		return fmt.Errorf("Tokens.Kind %q: want space, words, letters, chars, lines, whole, gpt2, cl100k or o200k", o.Kind)
+	case !slices.Contains([]Form{"", NFC, NFKC, Fold}, o.Normalize):
+		return fmt.Errorf("Tokens.Normalize %q: want nfc, nfkc or fold", o.Normalize)
 	case !slices.Contains([]Record{"", Line, File}, o.Record):
 		return fmt.Errorf("Tokens.Record %q: want line or file", o.Record)
 	case slices.ContainsFunc([]byte(o.Delimiters), func(b byte) bool { return b >= utf8.RuneSelf }):
 		return fmt.Errorf("Tokens.Delimiters %q: only ASCII bytes can be delimiters; Tokens.Regexp can split at others", o.Delimiters)
-	case o.Column < 0:
-		return fmt.Errorf("Tokens.Column %d: columns are numbered from 1", o.Column)
+	case len(o.AllColumns()) > 0 && slices.Min(o.AllColumns()) < 1:
+		return fmt.Errorf("Tokens.Column %d: columns are numbered from 1", slices.Min(o.AllColumns()))
+	case o.Dictionary != nil && (o.Dictionary.words == nil || o.Dictionary.form != o.Normalize):
+		return errors.New("Tokens.Dictionary must come from NewDictionary, given the form of Tokens.Normalize")
 	case o.MinLength < 0 || o.MaxLength < 0:
 		return errors.New("Tokens.MinLength and Tokens.MaxLength cannot be negative")
 	case o.MaxLength > 0 && o.MinLength > o.MaxLength:
@@ -63,7 +84,7 @@ func (o Options) validateValues() error {
 		return fmt.Errorf("Tokens.Regexp %q: %w", o.Regexp, err)
 	}
 	for _, word := range o.Stopwords {
-		if o.NeedsUTF8() && !utf8.ValidString(word) {
+		if (o.NeedsUTF8() || isDecoded) && !utf8.ValidString(word) {
 			return fmt.Errorf("Tokens.Stopwords: %q is not UTF-8, so it can match no token", word)
 		}
 	}
@@ -73,10 +94,16 @@ func (o Options) validateValues() error {
 // tokenizers names the options that replace the default tokenizer.
 func (o Options) tokenizers() []string {
 	var names []string
-	if o.Kind != "" && o.Kind != Space {
+	if o.Kind != "" && o.Kind != Space && (o.Kind != Words || o.Dictionary == nil) {
 		names = append(names, "Tokens.Kind "+string(o.Kind))
 	}
-	if o.Delimiters != "" {
+	if o.Dictionary != nil {
+		names = append(names, "Tokens.Dictionary")
+	}
+	if o.NewTokenizer != nil {
+		names = append(names, "Tokens.NewTokenizer")
+	}
+	if o.Delimiters != "" && !o.delimitsColumns() {
 		names = append(names, "Tokens.Delimiters")
 	}
 	if o.Regexp != "" {
@@ -88,7 +115,10 @@ func (o Options) tokenizers() []string {
 // recordOptions names the options that look at more than one token at a time.
 func (o Options) recordOptions() []string {
 	var names []string
-	if o.Column > 0 {
+	if o.Markers {
+		names = append(names, "Tokens.Markers")
+	}
+	if len(o.AllColumns()) > 0 {
 		names = append(names, "Tokens.Column")
 	}
 	if _, most := o.Ngrams(); most > 1 {
@@ -104,6 +134,7 @@ func (o Options) recordOptions() []string {
 }
 
 func (o Options) oneTokenPerLine() bool {
-	// NFKC can put a space inside a column.
-	return o.Kind == Lines || o.Column > 0 && len(o.tokenizers()) == 0 && o.Normalize != NFKC
+	// NFKC and Fold can put a space inside a column.
+	return o.Kind == Lines || o.ColumnsAreTokens() ||
+		len(o.AllColumns()) > 0 && len(o.tokenizers()) == 0 && o.Normalize != NFKC && o.Normalize != Fold
 }

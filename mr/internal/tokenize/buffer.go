@@ -19,7 +19,7 @@ type buffer struct {
 	mapper *Mapper
 }
 
-// newBuffer returns a buffer that is emptied as each batch ends.
+// newBuffer returns a buffer that is emptied as each batch ends, unless its record goes on.
 func (m *Mapper) newBuffer(what string) *buffer {
 	usual := make([]byte, 0, scratchLen)
 	b := &buffer{bytes: usual, usual: usual, what: what, mapper: m}

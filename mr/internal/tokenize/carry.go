@@ -1,6 +1,7 @@
 package tokenize
 
 import (
+	"context"
 	"errors"
 
 	"example.com/wordcount/mr/internal/memory"
@@ -49,4 +50,23 @@ func (p *Plan) Carry(prev, text []byte) ([]byte, error) {
 			return carry, nil
 		}
 	}
+}
+
+// lookBack maps text, and returns the tokens that n-grams after it start with.
+// They are settled if no text further back could change them.
+func (m *Mapper) lookBack(prev, text []byte) (carry []byte, settled bool, err error) {
+	m.record++
+	first, firstPlace := m.record, m.lastPlace()
+	if err := m.mapBatch(context.Background(), &record.Batch{Text: text, Carry: prev}); err != nil {
+		return nil, false, err
+	}
+	carry, n := m.ngrams.save()
+	return carry, n == m.plan.most-1 || m.record != first || m.lastPlace()-firstPlace > int64(n), nil
+}
+
+func (m *Mapper) lastPlace() int64 {
+	if m.placer == nil {
+		return 0
+	}
+	return m.placer.last
 }

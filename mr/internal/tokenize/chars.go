@@ -7,7 +7,7 @@ import (
 func charGrammar(k kernel.Kernel) grammar {
 	return grammar{
 		cut:          cutAfter(func(rune) bool { return true }),
-		newTokenizer: func() tokenizer { return &charTokenizer{kernel: k} },
+		newTokenizer: func(*Mapper) tokenizer { return &charTokenizer{kernel: k} },
 	}
 }
 

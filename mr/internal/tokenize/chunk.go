@@ -24,6 +24,8 @@ type chunk struct {
 	// tags numbers the line, file or value of each token, if a stage needs that,
 	// and is nil otherwise. In lines of counts it holds their amounts.
 	tags []int64
+	// places, under Phrases, are successive for tokens that an n-gram may join.
+	places []int64
 }
 
 // A stage works on a chunk, which is never empty, and passes it on.
@@ -34,11 +36,12 @@ func (c chunk) passOn(n int, next stage) error {
 	if n == 0 {
 		return nil
 	}
-	c.spans = c.spans[:n]
-	if c.tags != nil {
-		c.tags = c.tags[:n]
-	}
-	return next(c)
+	return next(c.first(n))
+}
+
+func (c chunk) first(n int) chunk {
+	c.spans, c.tags, c.places = c.spans[:n], c.tags[:min(n, len(c.tags))], c.places[:min(n, len(c.places))]
+	return c
 }
 
 // extent returns the span from the first token to the last.
@@ -71,6 +74,7 @@ func (s *selection) classify(i int, keep bool, unsure int, isUnsure bool) int {
 // passOn gives next the tokens of c that are kept.
 func (s *selection) passOn(c chunk, next stage) error {
 	compact(c.tags, &s.keep)
+	compact(c.places, &s.keep)
 	return c.passOn(compact(c.spans, &s.keep), next)
 }
 

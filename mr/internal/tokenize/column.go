@@ -6,55 +6,52 @@ import (
 	"example.com/wordcount/mr/internal/kernel"
 )
 
-// A columnPicker copies one column of each line into a text of its own, a line
-// for each, which then goes through the other stages as any text does. A line
-// without that column gives nothing.
+// A columnPicker copies the chosen columns of each line, joined by TABs, into a
+// text of its own, a line for each, which then goes through the other stages as
+// any text does. A line with too few columns, or whose only chosen one is empty,
+// gives nothing.
 type columnPicker struct {
-	mapper  *Mapper
-	cut     cutter
-	scanner tokenizer
-	yield   func([]kernel.Span) error // c.pick, bound once
-	index   lineIndex
-	lines   [chunkLen]int64
-	picked  *buffer
+	mapper      *Mapper
+	wanted      []int
+	least, most int
+	cells       tokenizer
+	yield       func([]kernel.Span) error // c.pick, bound once
+	index       lineIndex
+	lines       [chunkLen]int64
+	numbers     [chunkLen]int
+	picked      *buffer
+	chosen      []kernel.Span // for each wanted column, its cell on the current line
 
-	piece     []byte
-	firstLine int64 // of the piece
-	line      int64 // of the last column seen
-	columns   int   // seen on that line
+	piece  []byte
+	line   int64 // of the last cell seen
+	column int   // and its number
 }
 
 func newColumnPicker(m *Mapper) *columnPicker {
-	k := m.plan.config.Kernel
-	spaces := spaceGrammar(k)
+	k, o := m.plan.config.Kernel, m.plan.config.Tokens
+	wanted := o.AllColumns()
 	c := &columnPicker{
-		mapper: m, cut: spaces.cut, scanner: spaces.newTokenizer(),
+		mapper: m, wanted: wanted, least: slices.Min(wanted), most: slices.Max(wanted), chosen: make([]kernel.Span, len(wanted)),
 		index: lineIndex{kernel: k}, picked: m.newBuffer("a long column"),
 	}
-	c.yield = c.pick
+	if c.yield = c.pick; o.Delimiters != "" {
+		c.cells = newCellTokenizer(k, kernel.NewByteSet(o.Delimiters+lineEnds))
+	} else {
+		c.cells = kernel.NewScanner(k, k.Spaces)
+	}
 	return c
 }
 
-// begin starts a line, and returns the cutter for the pieces that put takes.
-func (c *columnPicker) begin() cutter {
-	c.firstLine++
-	return c.cut
-}
-
+// put takes whole lines.
 func (c *columnPicker) put(piece []byte) error {
-	m := c.mapper
-	c.picked.bytes = c.picked.bytes[:0]
-	if err := c.picked.reserve(len(piece) + 1); err != nil {
+	c.piece, c.line, c.picked.bytes = piece, -1, c.picked.bytes[:0]
+	c.index.build(piece)
+	err := c.cells.Scan(piece, c.yield)
+	if c.piece = nil; err != nil {
 		return err
 	}
-	c.piece = piece
-	lineEnds := c.index.build(piece)
-	if err := c.scanner.Scan(piece, c.yield); err != nil {
-		return err
-	}
-	c.piece, c.firstLine = nil, c.firstLine+lineEnds
-	for piece := range m.plan.pieceCut.pieces(c.picked.bytes) {
-		if err := m.mapPiece(piece); err != nil {
+	for piece := range c.mapper.plan.pieceCut.pieces(c.picked.bytes) {
+		if err := c.mapper.mapPiece(piece); err != nil {
 			return err
 		}
 	}
@@ -62,20 +59,46 @@ func (c *columnPicker) put(piece []byte) error {
 }
 
 func (c *columnPicker) pick(all []kernel.Span) error {
-	want, last, columns := c.mapper.plan.config.Tokens.Column, c.line, c.columns
 	for spans := range slices.Chunk(all, chunkLen) {
-		lines, n := c.lines[:len(spans)], 0
-		c.index.number(lines, spans, c.firstLine)
-		for i, line := range lines {
-			columns = columns&-one(line == last) + 1
-			last = line
-			spans[n] = spans[i]
-			n += one(columns == want)
-		}
-		for _, s := range spans[:n] {
-			c.picked.bytes = append(append(c.picked.bytes, spanned(c.piece, s)...), '\n')
+		for i, s := range spans[:c.keepInRange(spans)] {
+			for j, want := range c.wanted {
+				if want == c.numbers[i] {
+					c.chosen[j] = s
+				}
+			}
+			if c.numbers[i] == c.most && (len(c.chosen) > 1 || s.End > s.Start) {
+				if err := c.copyChosen(); err != nil {
+					return err
+				}
+			}
 		}
 	}
-	c.line, c.columns = last, columns
+	return nil
+}
+
+// keepInRange moves the cells from the least wanted column to the most to the
+// front of spans, without a branch, and returns how many they are.
+func (c *columnPicker) keepInRange(spans []kernel.Span) (n int) {
+	lines, last, column := c.lines[:len(spans)], c.line, c.column
+	c.index.number(lines, spans, 0)
+	least, width := c.least, uint(c.most-c.least)
+	for i, line := range lines {
+		column = column&-one(line == last) + 1
+		last = line
+		spans[n], c.numbers[uint(n)%chunkLen] = spans[i], column
+		n += one(uint(column-least) <= width)
+	}
+	c.line, c.column = last, column
+	return n
+}
+
+func (c *columnPicker) copyChosen() error {
+	for _, s := range c.chosen {
+		if err := c.picked.reserve(int(s.End-s.Start) + 1); err != nil {
+			return err
+		}
+		c.picked.bytes = append(append(c.picked.bytes, spanned(c.piece, s)...), '\t')
+	}
+	c.picked.bytes[len(c.picked.bytes)-1] = '\n'
 	return nil
 }

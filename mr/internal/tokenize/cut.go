@@ -20,9 +20,10 @@ const (
 func isLineEnd(b byte) bool { return b == '\n' || b == '\r' }
 
 // A cutter finds cuts: places where text gives the same tokens apart as
-// together. The place after a line end always is one, and the zero cutter knows
-// no other.
+// together. The zero cutter knows only the place after each line end.
 type cutter struct {
+	// spansLines leaves that place to within, like any other.
+	spansLines bool
 	// within judges the place between two characters of a line.
 	within func(before, after rune) bool
 	// looksAhead says that within looks at the character after, so that the end of a
@@ -54,9 +55,9 @@ func cutAfter(isSeparator func(rune) bool) cutter {
 func (c cutter) at(text []byte, i int) bool {
 	before := rune(text[i-1])
 	switch {
-	case before == '\n':
+	case before == '\n' && !c.spansLines:
 		return true
-	case before == '\r':
+	case before == '\r' && !c.spansLines:
 		return i < len(text) && text[i] != '\n'
 	case c.within == nil:
 		return false

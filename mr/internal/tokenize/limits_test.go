@@ -139,7 +139,7 @@ func TestOnlyWholeRecordsAreHeld(t *testing.T) {
 		{config: Config{SkipBad: true}},
 		{config: Config{Tokens: tokens.Options{NgramMin: 3}}, carries: true},
 		{config: Config{Tokens: tokens.Options{Record: tokens.File, DocFreq: true}}, byFile: true},
-		{config: Config{Tokens: tokens.Options{NgramMin: 3, DocFreq: true}}, carries: true},
+		{config: Config{Tokens: tokens.Options{NgramMin: 3, DocFreq: true}}},
 		{config: Config{Tokens: tokens.Options{DocFreq: true}, SkipBad: true}, held: true},
 		{config: Config{Tokens: tokens.Options{Lower: true}, SkipBad: true}, held: true},
 		{config: Config{WholeLines: true}, held: true},

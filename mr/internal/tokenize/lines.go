@@ -6,27 +6,31 @@ import (
 
 var lineEndSet = kernel.NewByteSet(lineEnds)
 
-// A lineTokenizer makes a token of each line, in a text of any length.
-type lineTokenizer struct {
-	kernel kernel.Kernel
-	masks  [windowLen / maskLen]uint64
-	ends   positions
-	spans  []kernel.Span
+// A cellTokenizer makes a token of what precedes each separator or line end, even
+// if that is empty, in a text of any length.
+type cellTokenizer struct {
+	kernel     kernel.Kernel
+	separators *kernel.ByteSet // the line ends among them
+	masks      [windowLen / maskLen]uint64
+	ends       positions
+	spans      []kernel.Span
 }
 
 // enoughLines is how many lines are worth passing on. A window holds few.
 const enoughLines = 512
 
-func newLineTokenizer(k kernel.Kernel) *lineTokenizer {
-	return &lineTokenizer{kernel: k, spans: make([]kernel.Span, 0, enoughLines+windowLen)}
+func newCellTokenizer(k kernel.Kernel, separators *kernel.ByteSet) *cellTokenizer {
+	return &cellTokenizer{kernel: k, separators: separators, spans: make([]kernel.Span, 0, enoughLines+windowLen)}
 }
 
-func (t *lineTokenizer) Scan(text []byte, yield func([]kernel.Span) error) error {
+func newLineTokenizer(k kernel.Kernel) *cellTokenizer { return newCellTokenizer(k, lineEndSet) }
+
+func (t *cellTokenizer) Scan(text []byte, yield func([]kernel.Span) error) error {
 	lines, start := t.spans, uint32(0)
 	for at := 0; at < len(text); at += windowLen {
 		window := text[at:min(at+windowLen, len(text))]
 		masks := masksFor(t.masks[:], len(window))
-		t.kernel.Classify(masks, window, lineEndSet)
+		t.kernel.Classify(masks, window, t.separators)
 		for _, end := range t.kernel.Positions(t.ends[:], masks, uint32(at)) {
 			if end > start || end == 0 || text[end] != '\n' || text[end-1] != '\r' {
 				lines = append(lines, kernel.Span{Start: start, End: end})
@@ -40,8 +44,24 @@ func (t *lineTokenizer) Scan(text []byte, yield func([]kernel.Span) error) error
 			lines = lines[:0]
 		}
 	}
-	if int(start) < len(text) {
+	if len(text) > 0 && !isLineEnd(text[len(text)-1]) {
 		lines = append(lines, kernel.Span{Start: start, End: uint32(len(text))})
 	}
 	return yield(lines)
+}
+
+// wholeGrammar makes one token of a text, so it has no cuts.
+func wholeGrammar() grammar {
+	cut := cutter{spansLines: true, within: func(_, _ rune) bool { return false }, uncut: new([256]bool)}
+	for b := range cut.uncut {
+		cut.uncut[b] = true
+	}
+	return grammar{cut: cut, newTokenizer: func(*Mapper) tokenizer { return new(wholeTokenizer) }}
+}
+
+type wholeTokenizer [1]kernel.Span
+
+func (t *wholeTokenizer) Scan(text []byte, yield func([]kernel.Span) error) error {
+	t[0] = kernel.Span{End: uint32(len(text))}
+	return yield(t[:])
 }

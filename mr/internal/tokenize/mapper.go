@@ -24,6 +24,8 @@ type Mapper struct {
 	yield      func([]kernel.Span) error // m.putSpans, bound once
 	first      stage
 	ngrams     *ngramJoiner
+	marker     *marker
+	placer     *placer
 	seen       *keySet
 
 	ctx   context.Context
@@ -32,11 +34,13 @@ type Mapper struct {
 	piece []byte        // what the tokenizer is scanning, and slack where there is some
 	tiny  [wordLen]byte // holds a piece that is shorter than the text of a chunk may be
 
-	record          int64 // number of the current record
-	inRecord        bool  // it goes on in this worker's next batch
-	linesAreRecords bool  // each line end starts a record
-	firstValue      int64 // number of the batch's first value
-	isTagging       bool  // the chunks of this batch have tags
+	record          int64  // number of the current record
+	inRecord        bool   // it goes on in this worker's next batch
+	source          string // of the last batch
+	offset          int64  // where that ended
+	linesAreRecords bool   // each line end starts a record
+	firstValue      int64  // number of the batch's first value
+	isTagging       bool   // the chunks of this batch have tags
 	lines           lineIndex
 	tags            [chunkLen]int64
 	spans           [chunkLen]kernel.Span // of finished keys
@@ -46,7 +50,8 @@ type Mapper struct {
 // Footprint is reserved. The sink is nil only for Carry.
 func (p *Plan) NewMapper(sink Sink, from memory.Reserver) *Mapper {
 	k, o := p.config.Kernel, p.config.Tokens
-	m := &Mapper{plan: p, memory: from, isLookBack: sink == nil, tokenizer: p.grammar.newTokenizer()}
+	m := &Mapper{plan: p, memory: from, isLookBack: sink == nil}
+	m.tokenizer = p.grammar.newTokenizer(m)
 	m.yield, m.lines.kernel = m.putSpans, k
 
 	// The stages are linked from the last to the first.
@@ -63,6 +68,10 @@ func (p *Plan) NewMapper(sink Sink, from memory.Reserver) *Mapper {
 		next = m.ngrams.put
 	}
 	next = m.limitKeys(next)
+	if o.Markers {
+		m.marker = newMarker(m, next)
+		next = m.marker.put
+	}
 	if o.MinLength > 0 || o.MaxLength > 0 {
 		next = newLengthFilter(k, o, next).put
 	}
@@ -80,7 +89,10 @@ func (p *Plan) NewMapper(sink Sink, from memory.Reserver) *Mapper {
 	if p.form != nil {
 		m.normalizer = newNormalizer(m)
 	}
-	if o.Column > 0 {
+	if o.Phrases {
+		m.placer = new(placer)
+	}
+	if len(o.AllColumns()) > 0 {
 		m.column = newColumnPicker(m)
 	}
 	return m
@@ -88,49 +100,48 @@ func (p *Plan) NewMapper(sink Sink, from memory.Reserver) *Mapper {
 
 // Map gives the keys of b to the sink. Errors in the text name their place.
 func (m *Mapper) Map(ctx context.Context, b *record.Batch) error {
-	defer m.endBatch()
-	if b.First || !b.IsPlain() || !m.inRecord {
+	// A text may end without a Last batch, so only a later part of it continues its record.
+	if m.inRecord && (b.First || !b.IsPlain() || b.Source != m.source || b.Offset < m.offset) {
+		m.endRecord()
+	}
+	m.source, m.offset = b.Source, b.Offset+int64(len(b.Text))
+	if !m.inRecord {
 		m.record++
 	}
 	err := m.mapBatch(ctx, b)
 	m.inRecord = err == nil && b.IsPlain() && !b.Last && (m.plan.wholeFiles() || m.plan.dividesLines() && !record.EndsLine(b.Text))
-	if m.seen != nil && !m.inRecord {
-		m.seen.reset()
+	if m.marker != nil && err == nil && !m.inRecord {
+		err = m.marker.finish()
+	}
+	if m.batch, m.piece = nil, nil; !m.inRecord { // the batch may be oversize
+		m.endRecord()
 	}
 	return err
 }
 
 // Close gives back what the Mapper has reserved.
 func (m *Mapper) Close() {
-	m.endBatch()
-	if m.seen != nil {
-		m.seen.reset()
-	}
+	m.batch, m.piece = nil, nil
+	m.endRecord()
 }
 
-// endBatch lets go of the batch, which may be oversize, and of the scratch memory.
-func (m *Mapper) endBatch() {
-	m.batch, m.piece = nil, nil
+// endRecord forgets what the stages know of the record, and ends their leases.
+func (m *Mapper) endRecord() {
+	m.inRecord = false
 	for _, b := range m.buffers {
 		b.release()
 	}
-}
-
-// lookBack maps text, and returns the tokens that n-grams after it start with.
-// They are settled if no text further back could change them.
-func (m *Mapper) lookBack(prev, text []byte) (carry []byte, settled bool, err error) {
-	m.record++
-	first := m.record
-	if err := m.mapBatch(context.Background(), &record.Batch{Text: text, Carry: prev}); err != nil {
-		return nil, false, err
+	if m.seen != nil {
+		m.seen.reset()
 	}
-	carry, n := m.ngrams.save()
-	return carry, n == m.plan.most-1 || m.record != first, nil
+	if m.marker != nil {
+		m.marker.reset()
+	}
 }
 
 func (m *Mapper) mapBatch(ctx context.Context, b *record.Batch) error {
 	m.ctx, m.batch, m.at = ctx, b, 0
-	if m.ngrams != nil {
+	if m.ngrams != nil && !m.inRecord {
 		if err := m.ngrams.load(b.Carry); err != nil {
 			return err
 		}
@@ -148,7 +159,7 @@ func (m *Mapper) mapBatch(ctx context.Context, b *record.Batch) error {
 func (m *Mapper) mapText(from, to int) error {
 	cut := m.plan.pieceCut
 	if m.column != nil {
-		cut = m.column.begin()
+		cut = cutter{}
 	}
 	m.at = from
 	// Stages read into the capacity of a piece, which must not pass the batch.
@@ -171,12 +182,12 @@ func (m *Mapper) mapText(from, to int) error {
 
 func (m *Mapper) mapPiece(piece []byte) error {
 	p := m.plan
-	if len(piece) > p.maxStretch() && !p.grammar.wholeLines && !p.config.Counts {
+	if len(piece) > p.maxStretch() && !p.grammar.holdsUncut && !p.config.Counts {
 		// The splitter would have asked too, had a batch ended inside this piece.
 		if err := p.Overlong(piece); err != nil {
 			return m.locate(err)
 		}
-		m.passLineEnd(piece)
+		m.passDropped(piece)
 		return nil
 	}
 	if m.normalizer == nil {
@@ -213,6 +224,9 @@ func (m *Mapper) setPiece(piece []byte) {
 
 func (m *Mapper) tokenize(piece []byte) error {
 	m.setPiece(piece)
+	if m.placer != nil {
+		defer m.placer.endPiece(piece)
+	}
 	if !m.linesAreRecords {
 		return m.tokenizer.Scan(piece, m.yield)
 	}
@@ -222,8 +236,11 @@ func (m *Mapper) tokenize(piece []byte) error {
 	return err
 }
 
-// passLineEnd ends the record, if a piece that is dropped does.
-func (m *Mapper) passLineEnd(piece []byte) {
+// passDropped ends the phrase, and the record, if a piece that is dropped does.
+func (m *Mapper) passDropped(piece []byte) {
+	if m.placer != nil {
+		m.placer.endPiece(piece)
+	}
 	if m.linesAreRecords && isLineEnd(piece[len(piece)-1]) {
 		m.record++
 	}
@@ -239,6 +256,9 @@ func (m *Mapper) putSpans(all []kernel.Span) error {
 			} else {
 				fill(c.tags, m.record)
 			}
+		}
+		if m.placer != nil {
+			c.places = m.placer.number(m.piece, spans)
 		}
 		if err := m.first(c); err != nil {
 			return err

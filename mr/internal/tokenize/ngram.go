@@ -1,6 +1,7 @@
 package tokenize
 
 import (
+	"encoding/binary"
 	"fmt"
 
 	"example.com/wordcount/mr/internal/kernel"
@@ -18,6 +19,10 @@ type ngramJoiner struct {
 	joined  *buffer
 	starts  []uint32 // of each token in joined, and then its end
 	records []int64  // of each token
+	// phrases numbers the stretch of each token that n-grams stay within. Without
+	// Phrases that is its record, and the two slices are one.
+	phrases []int64
+	place   int64 // of the last token
 
 	spans [chunkLen]kernel.Span
 	tags  [chunkLen]int64
@@ -25,12 +30,16 @@ type ngramJoiner struct {
 
 func newNgramJoiner(m *Mapper, next stage) *ngramJoiner {
 	p := m.plan
-	return &ngramJoiner{
+	g := &ngramJoiner{
 		mapper: m, next: next, least: p.least, most: p.most,
 		joined:  m.newBuffer("an n-gram of long tokens"),
 		starts:  make([]uint32, 1, chunkLen+p.most),
 		records: make([]int64, 0, chunkLen+p.most),
 	}
+	if p.config.Tokens.Phrases {
+		g.phrases = make([]int64, 0, chunkLen+p.most)
+	}
+	return g
 }
 
 func (g *ngramJoiner) put(c chunk) error {
@@ -59,6 +68,7 @@ func (g *ngramJoiner) join(c chunk) error {
 	}
 	old := len(g.starts)
 	g.starts, g.records = g.starts[:old+len(c.spans)], append(g.records, c.tags...)
+	g.numberPhrases(c.places)
 	out, at := g.joined.bytes[:cap(g.joined.bytes)], len(g.joined.bytes)
 	ends := g.starts[old:]
 	for i := 0; i < len(ends); i++ {
@@ -71,6 +81,21 @@ func (g *ngramJoiner) join(c chunk) error {
 	}
 	g.joined.bytes = out[:at]
 	return nil
+}
+
+// numberPhrases extends phrases to the new tokens, which have these places.
+func (g *ngramJoiner) numberPhrases(places []int64) {
+	if g.mapper.placer == nil {
+		g.phrases = g.records
+		return
+	}
+	for _, place := range places {
+		var phrase int64
+		if i := len(g.phrases); i > 0 {
+			phrase = g.phrases[i-1] + int64(one(place != g.place+1)|one(g.records[i] != g.records[i-1]))
+		}
+		g.phrases, g.place = append(g.phrases, phrase), place
+	}
 }
 
 // joinShort joins tokens for as long as one wide move copies each, and returns
@@ -99,8 +124,8 @@ func (g *ngramJoiner) checkLengths() error {
 		return nil
 	}
 	first := 0
-	for last, record := range g.records {
-		for last-first >= g.most || g.records[first] != record {
+	for last, phrase := range g.phrases {
+		for last-first >= g.most || g.phrases[first] != phrase {
 			first++
 		}
 		if run := g.joined.bytes[g.starts[first] : g.starts[last+1]-1]; len(run) > limit {
@@ -134,22 +159,22 @@ func (g *ngramJoiner) emit(old int) error {
 
 // spanOneLength need not know the old tokens, which are too few to be an n-gram.
 func (g *ngramJoiner) spanOneLength(from, to int) (n int) {
-	firsts := g.records[from:to]
-	lasts := g.records[from+g.most-1:][:len(firsts)]
+	firsts, records := g.phrases[from:to], g.records[from:to]
+	lasts := g.phrases[from+g.most-1:][:len(firsts)]
 	starts, ends := g.starts[from:][:len(firsts)], g.starts[from+g.most:][:len(firsts)]
-	for i, record := range firsts {
-		g.spans[uint(n)%chunkLen], g.tags[uint(n)%chunkLen] = kernel.Span{Start: starts[i], End: ends[i] - 1}, record
-		n += one(lasts[i] == record)
+	for i, phrase := range firsts {
+		g.spans[uint(n)%chunkLen], g.tags[uint(n)%chunkLen] = kernel.Span{Start: starts[i], End: ends[i] - 1}, records[i]
+		n += one(lasts[i] == phrase)
 	}
 	return n
 }
 
 func (g *ngramJoiner) spanAllLengths(from, to, old int) (n int) {
-	starts, records := g.starts, g.records
+	starts, records, phrases := g.starts, g.records, g.phrases
 	for first := from; first < to; first++ {
 		for last := max(first+g.least-1, old); last < min(first+g.most, len(records)); last++ {
 			g.spans[n], g.tags[n] = kernel.Span{Start: starts[first], End: starts[last+1] - 1}, records[first]
-			n += one(records[last] == records[first])
+			n += one(phrases[last] == phrases[first])
 		}
 	}
 	return n
@@ -159,48 +184,46 @@ func (g *ngramJoiner) spanAllLengths(from, to, old int) (n int) {
 func (g *ngramJoiner) keepTail() {
 	total := len(g.records)
 	first := max(total-(g.most-1), 0)
-	for g.records[first] != g.records[total-1] {
+	for g.phrases[first] != g.phrases[total-1] {
 		first++
 	}
 	base := g.starts[first]
 	g.joined.bytes = append(g.joined.bytes[:0], g.joined.bytes[base:]...)
 	g.records = append(g.records[:0], g.records[first:]...)
+	if g.mapper.placer != nil {
+		g.phrases = append(g.phrases[:0], g.phrases[first:]...)
+	}
 	g.starts = append(g.starts[:0], g.starts[first:]...)
 	for i := range g.starts {
 		g.starts[i] -= base
 	}
 }
 
-// save returns the kept tokens of the current record, each followed by a
-// space. A space inside a token is written as LF, which no token holds.
+// save returns the kept tokens that the next token could join, each after its length.
 func (g *ngramJoiner) save() (carry []byte, n int) {
-	for i, record := range g.records {
-		if record == g.mapper.record {
-			start := len(carry)
-			carry = append(carry, g.joined.bytes[g.starts[i]:g.starts[i+1]]...)
-			for j := start; j < len(carry)-1; j++ {
-				if carry[j] == ' ' {
-					carry[j] = '\n'
-				}
-			}
-			n++
-		}
+	m := g.mapper
+	if len(g.records) == 0 || g.records[0] != m.record || m.placer != nil && m.placer.last != g.place {
+		return nil, 0
 	}
-	return carry, n
+	for i := range g.records {
+		token := g.joined.bytes[g.starts[i] : g.starts[i+1]-1]
+		carry = append(binary.LittleEndian.AppendUint32(carry, uint32(len(token))), token...)
+	}
+	return carry, len(g.records)
 }
 
 // load starts a batch with the tokens that save returned.
 func (g *ngramJoiner) load(carry []byte) error {
-	g.joined.bytes, g.starts, g.records = g.joined.bytes[:0], g.starts[:1], g.records[:0]
-	if err := g.joined.append(carry); err != nil {
+	g.joined.bytes, g.starts, g.records, g.phrases = g.joined.bytes[:0], g.starts[:1], g.records[:0], g.phrases[:0]
+	if err := g.joined.reserve(len(carry)); err != nil {
 		return err
 	}
-	for i, b := range carry {
-		switch b {
-		case '\n':
-			g.joined.bytes[i] = ' '
-		case ' ':
-			g.starts, g.records = append(g.starts, uint32(i+1)), append(g.records, g.mapper.record)
+	for len(carry) > 0 {
+		token := firstKey(carry)
+		g.joined.bytes, carry = append(append(g.joined.bytes, token...), ' '), carry[lengthLen+len(token):]
+		g.starts, g.records = append(g.starts, uint32(len(g.joined.bytes))), append(g.records, g.mapper.record)
+		if p := g.mapper.placer; p != nil {
+			g.phrases, g.place = append(g.phrases, 0), p.last
 		}
 	}
 	return nil

@@ -8,6 +8,8 @@ import (
 	"golang.org/x/text/transform"
 	"golang.org/x/text/unicode/norm"
 
+	"example.com/wordcount/mr/internal/fold"
+	"example.com/wordcount/mr/internal/record"
 	"example.com/wordcount/mr/tokens"
 )
 
@@ -21,7 +23,8 @@ import (
 // is flagged if the character continues a segment, and the rest if it does that
 // or is not normal.
 type normalForm struct {
-	form  norm.Form
+	name  tokens.Form
+	form  norm.Form // under fold, what follows the mapping of each character
 	flags *runeTable
 }
 
@@ -31,10 +34,10 @@ func newNormalForm(name tokens.Form) *normalForm {
 		form = norm.NFKC
 	}
 	startsSegment := func(text string) bool {
-		return form.PropertiesString(text).BoundaryBefore() && form.FirstBoundaryInString(text) == 0
+		return text != "" && form.PropertiesString(text).BoundaryBefore() && form.FirstBoundaryInString(text) == 0
 	}
-	return &normalForm{form: form, flags: &runeTable{substitute: func(r rune) uint32 {
-		switch normal := form.String(string(r)); {
+	return &normalForm{name: name, form: form, flags: &runeTable{substitute: func(r rune) uint32 {
+		switch normal := name.Apply(string(r)); {
 		case !startsSegment(string(r)) || !startsSegment(normal):
 			return repeated(flagged)
 		case normal != string(r):
@@ -50,28 +53,34 @@ func (f *normalForm) before(normal cutter) cutter {
 	if normal.within == nil {
 		return normal
 	}
-	return cutter{looksAhead: true, uncut: normal.uncut, within: func(before, after rune) bool {
+	return cutter{spansLines: normal.spansLines, looksAhead: true, uncut: normal.uncut, within: func(before, after rune) bool {
 		switch flags := f.flags.lookup(after); {
 		case byte(flags) == flagged:
 			return false
 		case flags != repeated(unflagged):
-			after, _ = utf8.DecodeRuneInString(f.form.String(string(after)))
+			after, _ = utf8.DecodeRuneInString(f.name.Apply(string(after)))
 		}
 		if f.flags.lookup(before) != repeated(unflagged) {
-			before, _ = utf8.DecodeLastRuneInString(f.form.String(string(before)))
+			var size int
+			if before, size = utf8.DecodeLastRuneInString(f.name.Apply(string(before))); size == 0 {
+				return false // it vanishes, and what is before it decides
+			}
 		}
 		return normal.within(before, after)
 	}}
 }
 
 type normalizer struct {
-	form    norm.Form
-	patcher patcher
-	masks   [pieceLen / maskLen]uint64
-	flags   [pieceLen]byte
-	out     *buffer
-	seed    maphash.Seed
-	memos   [4096]memo
+	*normalForm
+	// keepsLines says that lines are tokens, so that one that becomes empty must stay.
+	keepsLines bool
+	mapped     *buffer // under fold
+	patcher    patcher
+	masks      [pieceLen / maskLen]uint64
+	marked     [pieceLen]byte
+	out        *buffer
+	seed       maphash.Seed
+	memos      [4096]memo
 }
 
 // A memo holds a short segment, and then its normal form.
@@ -82,20 +91,41 @@ type memo struct {
 
 func newNormalizer(m *Mapper) *normalizer {
 	f := m.plan.form
-	return &normalizer{
-		form:    f.form,
+	n := &normalizer{
+		normalForm: f, keepsLines: m.plan.config.Tokens.Kind == tokens.Lines,
 		patcher: patcher{kernel: m.plan.config.Kernel, table: f.flags},
 		out:     m.newBuffer("the normal form of a long token or line"),
 		seed:    maphash.MakeSeed(),
 	}
+	if f.name == tokens.Fold {
+		n.mapped = m.newBuffer("the folded form of a long token or line")
+	}
+	return n
 }
 
 // apply returns the normal form of piece, which is piece itself if that is
 // plainly normal. It is valid until the next call.
 func (n *normalizer) apply(piece []byte) ([]byte, error) {
 	n.out.bytes = n.out.bytes[:0]
+	normal, err := n.applyBeyondASCII(piece)
+	if n.mapped == nil || err != nil {
+		return normal, err
+	}
+	n.mapped.bytes = n.mapped.bytes[:0]
+	if err := n.mapped.reserve(len(normal) + 1); err != nil {
+		return nil, err
+	}
+	folded := n.mapped.bytes[:len(normal)]
+	n.patcher.kernel.LowerASCII(folded, normal)
+	if n.keepsLines && !record.EndsLine(piece) && (len(folded) == 0 || record.EndsLine(folded)) {
+		folded = append(folded, '\n')
+	}
+	return folded, nil
+}
+
+func (n *normalizer) applyBeyondASCII(piece []byte) ([]byte, error) {
 	if len(piece) > pieceLen {
-		if n.form.QuickSpan(piece) == len(piece) {
+		if n.mapped == nil && n.form.QuickSpan(piece) == len(piece) {
 			return piece, nil
 		}
 		err := n.transform(piece)
@@ -104,7 +134,7 @@ func (n *normalizer) apply(piece []byte) ([]byte, error) {
 	if isASCII(n.patcher.kernel, &n.masks, piece) {
 		return piece, nil
 	}
-	flags := n.flags[:len(piece)]
+	flags := n.marked[:len(piece)]
 	clear(flags)
 	n.patcher.patch(flags, piece)
 	done := 0
@@ -152,7 +182,31 @@ func (n *normalizer) appendSegment(segment []byte) error {
 	return nil
 }
 
-func (n *normalizer) transform(text []byte) error {
+// foldRunes returns text with each character mapped as fold maps it.
+func (n *normalizer) foldRunes(text []byte) ([]byte, error) {
+	n.mapped.bytes = n.mapped.bytes[:0]
+	for len(text) > 0 {
+		r, size := utf8.DecodeRune(text)
+		mapped := text[:size]
+		switch text = text[size:]; {
+		case r == '\r' && n.keepsLines && len(text) > 0 && text[0] != '\n':
+			mapped = []byte{'\n'} // what vanishes must not bring it next to an LF
+		case n.flags.lookup(r) != repeated(unflagged):
+			mapped = []byte(fold.Rune(r))
+		}
+		if err := n.mapped.append(mapped); err != nil {
+			return nil, err
+		}
+	}
+	return n.mapped.bytes, nil
+}
+
+func (n *normalizer) transform(text []byte) (err error) {
+	if n.mapped != nil {
+		if text, err = n.foldRunes(text); err != nil {
+			return err
+		}
+	}
 	for {
 		if err := n.out.reserve(len(text) + norm.MaxTransformChunkSize); err != nil {
 			return err

@@ -60,7 +60,8 @@ func (p *Plan) Overlong(stretch []byte) error {
 func (p *Plan) leastLength(head []byte) int {
 	const mostComposed = 4 // characters that normalization can make into one
 	o := p.config.Tokens
-	if o.Normalize == tokens.NFKC && !norm.NFKC.IsNormal(head) {
+	if o.Normalize == tokens.NFKC && !norm.NFKC.IsNormal(head) ||
+		o.Normalize == tokens.Fold && bytes.ContainsFunc(head, func(r rune) bool { return r >= utf8.RuneSelf }) {
 		return 0
 	}
 	if o.Kind == tokens.Words {
@@ -101,7 +102,7 @@ func (p *Plan) checkDropped(window []byte) error {
 		return withUTF8Advice(notUTF8(window))
 	}
 	if p.form != nil {
-		window = p.form.form.Bytes(window)
+		window = []byte(p.form.name.Apply(string(window)))
 	}
 	if n := p.grammar.cut.next(window, 0); n >= 0 && n < len(trimLineEnd(window)) {
 		return errAttached

@@ -4,7 +4,7 @@
 // cross. A piece goes through the stages that the options ask for:
 //
 //	text:   validate → column → normalize → tokenize
-//	tokens: lower → filter → key limit → n-gram → doc-freq → sink
+//	tokens: lower → filter → markers → key limit → n-gram → doc-freq → group → sink
 //
 // Text stages rewrite bytes. Token stages pass on chunks, which are spans into
 // a text, so a token is copied only by a stage that must change or join it.
@@ -18,7 +18,6 @@ package tokenize
 
 import (
 	"sync"
-	"unicode"
 
 	"example.com/wordcount/mr/internal/kernel"
 	"example.com/wordcount/mr/internal/memory"
@@ -75,9 +74,12 @@ type Plan struct {
 // A grammar says what a token is.
 type grammar struct {
 	cut          cutter
-	newTokenizer func() tokenizer
-	// wholeLines says that a line is searched whole, however long it is.
+	newTokenizer func(*Mapper) tokenizer
+	// wholeLines says that a line is searched whole.
 	wholeLines bool
+	// holdsUncut says that a stretch without a cut may be many tokens, and so is
+	// tokenized however long it is.
+	holdsUncut bool
 	// classes is set for words, some of whose boundaries are no cuts.
 	classes *runeTable
 }
@@ -90,6 +92,14 @@ type tokenizer interface {
 
 // NewPlan compiles c, whose Tokens must be valid.
 func NewPlan(c Config) (*Plan, error) {
+	// What other options imply is spelled out, so that the stages need not ask again.
+	if c.Tokens.HoldsLineEnds() {
+		c.Tokens.Record = tokens.File
+	}
+	c.Tokens.Phrases = c.Tokens.Phrases && c.Tokens.Kind != tokens.Whole
+	if c.Tokens.ColumnsAreTokens() {
+		c.Tokens.Kind = tokens.Lines
+	}
 	o := c.Tokens
 	g, err := newGrammar(c)
 	if err != nil {
@@ -101,7 +111,7 @@ func NewPlan(c Config) (*Plan, error) {
 		p.form = newNormalForm(o.Normalize)
 		p.pieceCut = p.form.before(g.cut)
 	}
-	if !p.needsWholeLines() {
+	if !p.needsWholeLines() || g.cut.spansLines {
 		p.batchCut = p.pieceCut
 	}
 	if o.Lower {
@@ -117,15 +127,23 @@ func newGrammar(c Config) (grammar, error) {
 	k, o := c.Kernel, c.Tokens
 	switch {
 	case o.Kind == tokens.Lines || c.Counts:
-		return grammar{newTokenizer: func() tokenizer { return newLineTokenizer(k) }}, nil
+		return grammar{newTokenizer: func(*Mapper) tokenizer { return newLineTokenizer(k) }}, nil
 	case o.Regexp != "":
 		return regexpGrammar(k, o)
-	case o.Delimiters != "":
+	case o.NewTokenizer != nil:
+		return customGrammar(o), nil
+	case o.Dictionary != nil:
+		return dictionaryGrammar(k, o.Dictionary.Lexicon()), nil
+	case o.Kind == tokens.Whole:
+		return wholeGrammar(), nil
+	case o.HoldsLineEnds():
+		return gptGrammar(k, o.Kind), nil
+	case o.Delimiters != "" && len(o.AllColumns()) == 0:
 		return delimiterGrammar(k, o.Delimiters), nil
 	case o.Kind == tokens.Words:
 		return wordGrammar(k), nil
 	case o.Kind == tokens.Letters:
-		return runGrammar(k, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsMark(r) }), nil
+		return letterGrammar(k), nil
 	case o.Kind == tokens.Chars:
 		return charGrammar(k), nil
 	}
@@ -135,17 +153,20 @@ func newGrammar(c Config) (grammar, error) {
 // needsWholeLines reports whether a line must reach one worker in one batch.
 func (p *Plan) needsWholeLines() bool {
 	o := p.config.Tokens
-	return p.grammar.wholeLines || p.config.WholeLines || p.config.Counts || o.Column > 0 ||
+	return p.grammar.wholeLines || p.config.WholeLines || p.config.Counts || len(o.AllColumns()) > 0 ||
+		o.Markers && o.Record != tokens.File ||
 		// Damage must not leave half a record counted.
 		p.config.SkipBad && (o.NeedsUTF8() || o.DocFreq && o.Record != tokens.File)
 }
 
 // tracksRecords reports whether a stage must know which record a token is in.
-func (p *Plan) tracksRecords() bool { return p.most > 1 || p.config.Tokens.DocFreq }
+func (p *Plan) tracksRecords() bool {
+	return p.most > 1 || p.config.Tokens.DocFreq || p.config.Tokens.Markers
+}
 
 // wholeFiles reports whether a record's state lasts from batch to batch.
 func (p *Plan) wholeFiles() bool {
-	return p.config.Tokens.DocFreq && p.config.Tokens.Record == tokens.File
+	return (p.config.Tokens.DocFreq || p.config.Tokens.Markers) && p.config.Tokens.Record == tokens.File
 }
 
 // dividesLines reports whether a line is a record whose state may last from batch to batch.
@@ -153,18 +174,23 @@ func (p *Plan) dividesLines() bool {
 	return p.config.Tokens.DocFreq && !p.wholeFiles() && !p.config.HasFields && p.batchCut.within != nil
 }
 
-// carries reports whether an n-gram can start in one batch and end in the next.
+// carries reports whether an n-gram can start in one batch and end in another worker's.
 func (p *Plan) carries() bool {
-	return p.most > 1 && !p.config.HasFields &&
+	return p.most > 1 && !p.config.HasFields && !p.wholeFiles() && !p.dividesLines() &&
 		(p.config.Tokens.Record == tokens.File || p.batchCut.within != nil)
 }
 
 // Cutting says how plain text may be divided. Its Carry reserves memory from budget.
 func (p *Plan) Cutting(budget memory.Reserver) record.Cutting {
 	p.budget = budget
-	c := record.Cutting{Cutter: p, Carries: p.carries(), WholeFiles: p.wholeFiles(), PinLines: p.dividesLines()}
-	lineIsToken := p.config.Tokens.Kind == tokens.Lines && p.config.Tokens.Column == 0 && !p.config.WholeLines
-	if !p.needsWholeLines() || lineIsToken {
+	c := record.Cutting{
+		Cutter: p, Carries: p.carries(), WholeFiles: p.wholeFiles(), PinLines: p.dividesLines(), SpansLines: p.pieceCut.spansLines,
+	}
+	o := p.config.Tokens
+	lineIsToken := o.Kind == tokens.Lines && len(o.AllColumns()) == 0 && !p.config.WholeLines
+	// A token that the reader drops could not end its phrase.
+	mustSeeDropped := o.Phrases && o.MaxLength > 0
+	if (!p.needsWholeLines() || lineIsToken) && !p.grammar.holdsUncut && !mustSeeDropped {
 		c.MaxUncut = p.maxStretch() + cutContext
 	}
 	return c
@@ -174,8 +200,9 @@ func (p *Plan) Cutting(budget memory.Reserver) record.Cutting {
 func (p *Plan) Footprint() int64 {
 	const base, stage = 96 << 10, 192 << 10
 	o := p.config.Tokens
-	stages := one(o.Kind != "" && o.Kind != tokens.Space || o.Regexp != "" || p.config.Counts || p.config.WholeLines) +
-		one(o.Column > 0) + one(p.form != nil) + one(o.Lower) + one(p.most > 1) + one(o.DocFreq) + one(p.config.Grouped)
+	stages := one(o.Kind != "" && o.Kind != tokens.Space || p.grammar.wholeLines || p.config.Counts || p.config.WholeLines) +
+		3*one(o.Dictionary != nil) + one(o.Markers) + one(o.Phrases) + one(o.Normalize == tokens.Fold) +
+		one(len(o.AllColumns()) > 0) + one(p.form != nil) + one(o.Lower) + one(p.most > 1) + one(o.DocFreq) + one(p.config.Grouped)
 	if p.carries() {
 		return 2 * int64(base+stages*stage) // the worker may run Carry as well
 	}

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"example.com/wordcount/mr/internal/kernel"
+	"example.com/wordcount/mr/internal/tokenize/reference"
 	"example.com/wordcount/mr/tokens"
 )
 
@@ -23,6 +24,8 @@ var fragments = [][]string{
 	{"\u0301", "\u0323", "\u0338", "e\u0301", "\u3099", "\u1100", "\u1161", "\u11a8", "가", "ㅏ", "\u212b"},
 	{"ａ", "ﬁ", "™", "¨", "ﷺ", "½", "ｶ", "ﾞ", "…", "\ufffd"},
 	{"א", "׳", "ア", "\u200d", "\u00ad", "🇦", "‿", "ℹ", "हिन्दी", "\u0600"},
+	{"'s", "'S", "'ſ", "'ll", "'Ve", "'r", "'", "/", "\n/", "!", "12345", "٣٣", "ʰ", "中A", "camelCase", "\ufe0f", "❤", " \n "},
+	{"研究", "研究生", "生命", "命", "哈", "哈哈哈", "𠀀生", "น้ำ", "ข", "ー", "ｶﾞ"},
 }
 
 var badFragments = []string{"\xff", "\xe2\x80", "\x80", "\xc2", "\xed\xa0\x80"}
@@ -34,11 +37,40 @@ var patterns = []string{
 
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
 
+func testDictionary(form tokens.Form) *tokens.Dictionary {
+	const words = "研究 900\n研究生 20\n生命 500\n命 5\n哈 7\n哈哈 300\n𠀀生 9\n词频 0\n词频词 4\nน้ำ 6\nガー 8\nthe 100\n命 50\n"
+	d, err := reference.NewDictionary(words, form)
+	if err != nil {
+		panic(err)
+	}
+	return d
+}
+
+// pairs is a caller's tokenizer, whose tokens are two characters of every three.
+func pairs(line []byte, emit func(start, end int)) error {
+	var starts []int
+	for i := range string(line) {
+		starts = append(starts, i)
+	}
+	for i := 0; i+2 < len(starts); i += 3 {
+		emit(starts[i], starts[i+2])
+	}
+	return nil
+}
+
 func randomOptions(random *rand.Rand) tokens.Options {
 	for {
 		var o tokens.Options
 		sometimes := func() bool { return random.IntN(4) == 0 }
-		switch random.IntN(5) {
+		o.Normalize = pick(random, "", "", "", "", tokens.NFC, tokens.NFKC, tokens.Fold)
+		switch random.IntN(10) {
+		case 2, 3:
+			o.Kind = pick(random, tokens.GPT2, tokens.CL100K, tokens.O200K, tokens.O200K, tokens.Whole)
+		case 4:
+			o.Dictionary = testDictionary(o.Normalize)
+		case 5:
+			o.NewTokenizer = func() tokens.Tokenizer { return pairs }
+			o.Delimiters = pick(random, "", "", ", ")
 		case 0:
 			o.Delimiters = pick(random, ",", " \t", "a=<", "\n", "\x00 .")
 		case 1:
@@ -47,9 +79,15 @@ func randomOptions(random *rand.Rand) tokens.Options {
 			o.Kind = pick(random, tokens.Space, tokens.Words, tokens.Words, tokens.Letters, tokens.Chars, tokens.Lines)
 		}
 		o.Lower, o.DocFreq = sometimes(), sometimes()
-		o.Normalize = pick(random, "", "", "", tokens.NFC, tokens.NFKC)
+		o.Phrases, o.Markers = sometimes(), random.IntN(6) == 0
 		o.Record = pick(random, "", tokens.File)
 		o.Column = pick(random, 0, 0, 0, 0, 0, 0, 1, 2, 3)
+		if o.Delimiters != "" && sometimes() {
+			o.Column = 2
+		}
+		if o.Column > 0 {
+			o.Columns = pick(random, nil, nil, []int{1}, []int{4, 2})
+		}
 		if sometimes() {
 			o.Stopwords = []string{"a", "", "the", "É", "词", "elephants", "ａ", "ΟΔΟΣ", "b\x00"}[random.IntN(3):]
 		}
@@ -97,6 +135,9 @@ func randomCase(random *rand.Rand, size int) (Config, []byte) {
 	c := Config{Tokens: randomOptions(random), Kernel: pick(random, kernel.Available()...)}
 	c.SkipBad = random.IntN(4) == 0
 	text := randomText(random, 1+random.IntN(size))
+	if c.SkipBad && c.Tokens.HoldsLineEnds() { // see TestBadBytesAmongGPTPieces
+		return c, text
+	}
 	if (c.SkipBad || !c.Tokens.NeedsUTF8()) && random.IntN(2) == 0 || random.IntN(30) == 0 {
 		spoil(random, text)
 	}
@@ -105,7 +146,7 @@ func randomCase(random *rand.Rand, size int) (Config, []byte) {
 
 func TestShortTextsAtEveryCut(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
-	for range 2000 {
+	for range 4000 {
 		c, text := randomCase(random, 300)
 		checkFile(t, c, text, 1, 2+random.IntN(40), 100, len(text))
 	}
@@ -126,10 +167,13 @@ func TestEveryCharacter(t *testing.T) {
 		options tokens.Options
 		frame   string
 	}{
-		"words":   {tokens.Options{Kind: tokens.Words}, "a@a 1@1 @@ a.@ 1.@" + strings.Repeat(" ", 60)},
-		"letters": {tokens.Options{Kind: tokens.Letters, Lower: true}, "a@ "},
-		"nfc":     {tokens.Options{Normalize: tokens.NFC}, "a@\u0323 \u1100@ "},
-		"nfkc":    {tokens.Options{Normalize: tokens.NFKC}, "a@\u0323 \u1100@ "},
+		"words":      {tokens.Options{Kind: tokens.Words}, "a@a 1@1 @@ a.@ 1.@" + strings.Repeat(" ", 60)},
+		"letters":    {tokens.Options{Kind: tokens.Letters, Lower: true}, "a@ "},
+		"nfc":        {tokens.Options{Normalize: tokens.NFC}, "a@\u0323 \u1100@ "},
+		"fold":       {tokens.Options{Normalize: tokens.Fold}, "A@\u0323 \u1100@ "},
+		"o200k":      {tokens.Options{Kind: tokens.O200K}, "a@A !!@'@ "},
+		"dictionary": {tokens.Options{Dictionary: testDictionary("")}, "a@研究@ "},
+		"nfkc":       {tokens.Options{Normalize: tokens.NFKC}, "a@\u0323 \u1100@ "},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var text []byte

@@ -45,6 +45,10 @@ func (m *Mapper) mapLines() error {
 
 func (m *Mapper) mapAroundBadLines(from, to int) error {
 	text := m.batch.Text[:to]
+	var cut cutter
+	if m.plan.pieceCut.spansLines { // lines cannot be told apart, so the stretch between two cuts goes
+		cut = m.plan.pieceCut
+	}
 	for {
 		bad := from + validPrefix(text[from:])
 		if bad == to {
@@ -53,10 +57,10 @@ func (m *Mapper) mapAroundBadLines(from, to int) error {
 		if err := m.rejectBytes(bad); err != nil {
 			return err
 		}
-		if err := m.mapText(from, from+record.CutLines(text[from:bad+1])); err != nil {
+		if err := m.mapText(from, from+cut.last(text[from:bad+1])); err != nil {
 			return err
 		}
-		if from = (cutter{}).next(text, bad); from < 0 {
+		if from = cut.next(text, bad); from < 0 {
 			return nil
 		}
 	}
@@ -79,7 +83,7 @@ func EachRecord(b *record.Batch, visit func(record []byte, offset int64) error) 
 		}
 		return nil
 	}
-	t := lineTokenizers.Get().(*lineTokenizer)
+	t := lineTokenizers.Get().(*cellTokenizer)
 	defer lineTokenizers.Put(t)
 	return t.Scan(b.Text, func(lines []kernel.Span) error {
 		for _, line := range lines {

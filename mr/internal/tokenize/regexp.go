@@ -1,6 +1,8 @@
 package tokenize
 
 import (
+	"context"
+	"io"
 	"regexp"
 	"regexp/syntax"
 	"slices"
@@ -36,8 +38,8 @@ func regexpGrammar(k kernel.Kernel, o tokens.Options) (grammar, error) {
 			return grammar{}, err
 		}
 	}
-	return grammar{wholeLines: true, newTokenizer: func() tokenizer {
-		return &regexpTokenizer{pattern: p, lines: newLineTokenizer(k), spans: make([]kernel.Span, 0, chunkLen)}
+	return grammar{wholeLines: true, holdsUncut: true, newTokenizer: func(m *Mapper) tokenizer {
+		return newLineSearcher(m, (&regexpSearch{pattern: p, mapper: m}).search)
 	}}, nil
 }
 
@@ -103,7 +105,7 @@ func (p *pattern) markOpeners(program *syntax.Prog, pc uint32, visited []bool) {
 
 // find returns the first match that starts at from or later, and its token,
 // which is empty if the group took no part. It may pass over empty matches.
-func (p *pattern) find(line []byte, from int) (match, token kernel.Span, ok bool) {
+func (p *regexpSearch) find(line []byte, from int) (match, token kernel.Span, ok bool) {
 	for from < len(line) && !p.openers[line[from]] {
 		from++
 	}
@@ -115,7 +117,7 @@ func (p *pattern) find(line []byte, from int) (match, token kernel.Span, ok bool
 		_, size := utf8.DecodeLastRune(line[:from])
 		re, skipped, from = p.later, 1, from-size
 	}
-	found := re.FindSubmatchIndex(line[from:])
+	found := p.submatch(re, line[from:])
 	if found == nil {
 		return match, token, false
 	}
@@ -125,31 +127,19 @@ func (p *pattern) find(line []byte, from int) (match, token kernel.Span, ok bool
 	return group(skipped), group(min(skipped+1, re.NumSubexp())), true
 }
 
-type regexpTokenizer struct {
-	pattern *pattern
-	lines   *lineTokenizer
-	spans   []kernel.Span
+// A regexpSearch is one worker's use of a pattern.
+type regexpSearch struct {
+	*pattern
+	mapper *Mapper
+	reader cancelReader
 }
 
-func (t *regexpTokenizer) Scan(piece []byte, yield func([]kernel.Span) error) error {
-	t.spans = t.spans[:0]
-	err := t.lines.Scan(piece, func(lines []kernel.Span) error {
-		for _, line := range lines {
-			if err := t.scanLine(spanned(piece, line), line.Start, yield); err != nil {
-				return err
-			}
+func (s *regexpSearch) search(line []byte, base uint32, found *spanList) error {
+	for from := 0; from < len(line) && found.err == nil; {
+		match, token, ok := s.find(line, from)
+		if len(line) > longLine && s.mapper.ctx.Err() != nil { // the match may have been cut short
+			return context.Cause(s.mapper.ctx)
 		}
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	return yield(t.spans)
-}
-
-func (t *regexpTokenizer) scanLine(line []byte, base uint32, yield func([]kernel.Span) error) error {
-	for from := 0; from < len(line); {
-		match, token, ok := t.pattern.find(line, from)
 		if !ok {
 			break
 		}
@@ -157,16 +147,37 @@ func (t *regexpTokenizer) scanLine(line []byte, base uint32, yield func([]kernel
 			_, size := utf8.DecodeRune(line[from:])
 			from += size
 		}
-		if token.Start == token.End {
-			continue
-		}
-		t.spans = append(t.spans, kernel.Span{Start: base + token.Start, End: base + token.End})
-		if len(t.spans) == chunkLen {
-			if err := yield(t.spans); err != nil {
-				return err
-			}
-			t.spans = t.spans[:0]
+		if token.Start != token.End {
+			found.add(kernel.Span{Start: base + token.Start, End: base + token.End})
 		}
 	}
 	return nil
+}
+
+// longLine is the length from which one search may be too slow to wait for.
+const longLine = 4 << 10
+
+func (s *regexpSearch) submatch(re *regexp.Regexp, text []byte) []int {
+	if len(text) <= longLine {
+		return re.FindSubmatchIndex(text)
+	}
+	s.reader = cancelReader{ctx: s.mapper.ctx, text: text}
+	defer func() { s.reader.text = nil }()
+	return re.FindReaderSubmatchIndex(&s.reader)
+}
+
+// A cancelReader ends its text early if the job ends. It is the only way to stop package regexp.
+type cancelReader struct {
+	ctx   context.Context
+	text  []byte
+	reads int
+}
+
+func (c *cancelReader) ReadRune() (r rune, size int, err error) {
+	if c.reads++; len(c.text) == 0 || c.reads%longLine == 0 && c.ctx.Err() != nil {
+		return 0, 0, io.EOF
+	}
+	r, size = utf8.DecodeRune(c.text)
+	c.text = c.text[size:]
+	return r, size, nil
 }

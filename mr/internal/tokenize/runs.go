@@ -1,6 +1,8 @@
 package tokenize
 
 import (
+	"bytes"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -14,7 +16,7 @@ import (
 func spaceGrammar(k kernel.Kernel) grammar {
 	return grammar{
 		cut:          cutAfter(unicode.IsSpace),
-		newTokenizer: func() tokenizer { return kernel.NewScanner(k, k.Spaces) },
+		newTokenizer: func(*Mapper) tokenizer { return kernel.NewScanner(k, k.Spaces) },
 	}
 }
 
@@ -25,7 +27,7 @@ func delimiterGrammar(k kernel.Kernel, delimiters string) grammar {
 	for b := utf8.RuneSelf; b < len(cut.uncut); b++ {
 		cut.uncut[b] = true
 	}
-	return grammar{cut: cut, newTokenizer: func() tokenizer { return kernel.NewScanner(k, mark) }}
+	return grammar{cut: cut, newTokenizer: func(*Mapper) tokenizer { return kernel.NewScanner(k, mark) }}
 }
 
 // runGrammar separates UTF-8 at line ends and at any class of characters.
@@ -39,7 +41,7 @@ func runGrammar(k kernel.Kernel, isSeparator func(rune) bool) grammar {
 	set, table := kernel.NewByteSet(string(ascii)), flagTable(isSeparator)
 	return grammar{
 		cut: cutAfter(func(r rune) bool { return byte(table.lookup(r)) == flagged }),
-		newTokenizer: func() tokenizer {
+		newTokenizer: func(*Mapper) tokenizer {
 			s := &separatorMarker{ascii: set, patcher: patcher{kernel: k, table: table}}
 			return kernel.NewScanner(k, s.mark)
 		},
@@ -66,4 +68,43 @@ func (s *separatorMarker) mark(masks []uint64, window []byte) {
 	for i, wide := range s.wide {
 		masks[i] |= wide
 	}
+}
+
+// letterGrammar takes the runs of letters and marks that hold a letter.
+func letterGrammar(k kernel.Kernel) grammar {
+	runs, marks := runGrammar(k, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsMark(r) }), flagTable(unicode.IsMark)
+	return grammar{cut: runs.cut, newTokenizer: func(m *Mapper) tokenizer {
+		t := &letterTokenizer{runs: runs.newTokenizer(m), kernel: k, marks: marks}
+		t.filter = t.dropMarks
+		return t
+	}}
+}
+
+type letterTokenizer struct {
+	runs   tokenizer
+	kernel kernel.Kernel
+	marks  *runeTable
+	masks  [pieceLen / maskLen]uint64
+	filter func([]kernel.Span) error // t.dropMarks, bound once
+
+	piece []byte
+	yield func([]kernel.Span) error
+}
+
+func (t *letterTokenizer) Scan(piece []byte, yield func([]kernel.Span) error) error {
+	if len(piece) <= pieceLen && isASCII(t.kernel, &t.masks, piece) {
+		return t.runs.Scan(piece, yield)
+	}
+	t.piece, t.yield = piece, yield
+	err := t.runs.Scan(piece, t.filter)
+	t.piece = nil
+	return err
+}
+
+func (t *letterTokenizer) dropMarks(spans []kernel.Span) error {
+	const firstMarkLead = 0xcc
+	isLetter := func(r rune) bool { return byte(t.marks.lookup(r)) != flagged }
+	return t.yield(slices.DeleteFunc(spans, func(s kernel.Span) bool {
+		return t.piece[s.Start] >= firstMarkLead && !bytes.ContainsFunc(spanned(t.piece, s), isLetter)
+	}))
 }

@@ -16,7 +16,7 @@ func (m *Mapper) mapValues() error {
 	defer func() { m.record = m.firstValue + int64(max(len(b.Ends), len(b.Offsets))) }()
 	m.linesAreRecords = false
 	switch {
-	case len(b.Amounts) > 0:
+	case len(b.Amounts) > 0 || m.plan.config.Tokens.Kind == tokens.Whole:
 		return m.mapFinishedKeys()
 	case m.mapsAsLines():
 		m.linesAreRecords = m.isTagging
@@ -24,7 +24,10 @@ func (m *Mapper) mapValues() error {
 	}
 	for i := range b.Ends {
 		err := m.visitValue(i, func(from, to int) error {
-			return m.mapText(from, max(to, from+1)) // an empty value is one empty line
+			if from == to && !m.plan.pieceCut.spansLines {
+				to++ // an empty value is one empty line
+			}
+			return m.mapText(from, to)
 		})
 		if err != nil {
 			return err
@@ -37,7 +40,8 @@ func (m *Mapper) mapValues() error {
 // line for each value, which is much cheaper where values are short.
 func (m *Mapper) mapsAsLines() bool {
 	b := m.batch
-	if m.isTagging && m.column != nil { // it leaves out lines, and so loses their numbers
+	// The column picker leaves out lines, and so loses their numbers.
+	if m.plan.pieceCut.spansLines || m.isTagging && m.column != nil {
 		return false
 	}
 	lineEndsMatter := m.isTagging || m.plan.config.Tokens.Kind == tokens.Lines

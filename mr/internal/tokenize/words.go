@@ -52,7 +52,7 @@ func wordGrammar(k kernel.Kernel) grammar {
 		midLetters:  kernel.NewByteSet(".':"),
 		midDigits:   kernel.NewByteSet(".',;"),
 	}
-	return grammar{cut: rules.cut, classes: classes, newTokenizer: func() tokenizer {
+	return grammar{cut: rules.cut, classes: classes, newTokenizer: func(*Mapper) tokenizer {
 		return &wordTokenizer{rules: rules, kernel: k, patcher: patcher{kernel: k, table: classes}}
 	}}
 }

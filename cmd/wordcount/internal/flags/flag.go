@@ -20,6 +20,7 @@ type Options struct {
 	Output output.Options
 
 	Stopwords  string
+	Dictionary string
 	OutputPath string // empty for standard output
 	Report     string
 	Stats      string // empty, "text" or "json"

@@ -1,6 +1,7 @@
 // Package reference counts keys in the plainest way, for tests to hold the
 // tokenizer against. It reads the options as they are documented, one line and
-// one token at a time, and shares no logic with the tokenizer.
+// one token at a time, and shares with the tokenizer only package fold, which
+// is tested against Unicode's own table.
 package reference
 
 import (
@@ -8,14 +9,13 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
-	"github.com/clipperhouse/uax29/v2/words"
 	"golang.org/x/text/cases"
 	"golang.org/x/text/language"
 	"golang.org/x/text/unicode/norm"
 
+	"example.com/wordcount/mr/internal/fold"
 	"example.com/wordcount/mr/tokens"
 )
 
@@ -27,6 +27,9 @@ func Count(counts map[string]int64, file []byte, o tokens.Options) error {
 	if o.NeedsUTF8() && !utf8.Valid(file) {
 		return ErrNotUTF8
 	}
+	if o.HoldsLineEnds() && len(file) > 0 {
+		return CountLines(counts, []string{string(file)}, o)
+	}
 	return CountLines(counts, Lines(string(file)), o)
 }
 
@@ -34,7 +37,7 @@ func Count(counts map[string]int64, file []byte, o tokens.Options) error {
 func CountValue(counts map[string]int64, value []byte, o tokens.Options) error {
 	o.Record = tokens.File
 	if len(value) == 0 {
-		value = []byte("\n")
+		return CountLines(counts, []string{""}, o)
 	}
 	return Count(counts, value, o)
 }
@@ -53,8 +56,11 @@ func CountKey(counts map[string]int64, key []byte, amount int64, o tokens.Option
 	return err
 }
 
-// CountSkipping is Count under --skip-bad. It returns how many lines it dropped.
+// CountSkipping is Count under SkipBad, for tokens within lines. It returns how many lines it dropped.
 func CountSkipping(counts map[string]int64, file []byte, o tokens.Options) (skipped int, err error) {
+	if o.HoldsLineEnds() {
+		return 0, Count(counts, file, o)
+	}
 	all := Lines(string(file))
 	good := slices.DeleteFunc(all, func(line string) bool { return o.NeedsUTF8() && !utf8.ValidString(line) })
 	return len(all) - len(good), CountLines(counts, good, o)
@@ -79,7 +85,7 @@ func CountLines(counts map[string]int64, lines []string, o tokens.Options) error
 	for _, word := range o.Stopwords {
 		r.stop[r.lower(r.normalize(word))] = true
 	}
-	var record []string
+	var record []token
 	for _, line := range lines {
 		record = append(record, r.keptTokens(line)...)
 		if o.Record != tokens.File {
@@ -96,24 +102,67 @@ type reader struct {
 	re    *regexp.Regexp
 	caser cases.Caser
 	stop  map[string]bool
+	// phrase goes up at each dropped token, and each gap that is not white space.
+	phrase int
 }
 
-func (r reader) keptTokens(line string) (kept []string) {
-	if r.Column > 0 {
-		columns := strings.Fields(line)
-		if len(columns) < r.Column {
-			return nil
-		}
-		line = columns[r.Column-1]
+type token struct {
+	text   string
+	phrase int
+}
+
+func (r *reader) keptTokens(line string) (kept []token) {
+	line, ok := r.pickColumns(line)
+	if !ok {
+		return nil
 	}
-	for _, token := range r.tokenize(r.normalize(line)) {
-		token = r.lower(token)
-		length := utf8.RuneCountInString(token)
-		if !r.stop[token] && length >= r.MinLength && (r.MaxLength == 0 || length <= r.MaxLength) {
-			kept = append(kept, token)
+	line = r.normalize(line)
+	end := 0
+	for _, m := range r.tokenize(line) {
+		r.passGap(line[end:m.start])
+		text := r.lower(line[m.start:m.end])
+		if length := utf8.RuneCountInString(text); !r.stop[text] && length >= r.MinLength && (r.MaxLength == 0 || length <= r.MaxLength) {
+			kept = append(kept, token{text, r.phrase})
+		} else {
+			r.phrase++
 		}
+		end = m.end
 	}
+	r.passGap(line[end:])
 	return kept
+}
+
+func (r *reader) passGap(gap string) {
+	if strings.TrimSpace(gap) != "" {
+		r.phrase++
+	}
+}
+
+func (r reader) columnsAreTokens() bool {
+	hasTokenizer := r.Kind != "" && r.Kind != tokens.Space || r.Regexp != "" || r.Dictionary != nil || r.NewTokenizer != nil
+	return len(r.AllColumns()) > 1 || len(r.AllColumns()) == 1 && r.Delimiters != "" && !hasTokenizer
+}
+
+func (r reader) pickColumns(line string) (string, bool) {
+	if len(r.AllColumns()) == 0 {
+		return line, true
+	}
+	cells := strings.Fields(line)
+	if r.Delimiters != "" {
+		for _, delimiter := range r.Delimiters {
+			line = strings.ReplaceAll(line, string(delimiter), "\n")
+		}
+		cells = strings.Split(line, "\n")
+	}
+	var picked []string
+	for _, n := range r.AllColumns() {
+		if n > len(cells) {
+			return "", false
+		}
+		picked = append(picked, cells[n-1])
+	}
+	line = strings.Join(picked, "\t")
+	return line, line != ""
 }
 
 func (r reader) normalize(text string) string {
@@ -122,6 +171,8 @@ func (r reader) normalize(text string) string {
 		return norm.NFC.String(text)
 	case tokens.NFKC:
 		return norm.NFKC.String(text)
+	case tokens.Fold:
+		return fold.String(text)
 	}
 	return text
 }
@@ -137,43 +188,23 @@ func (r reader) lower(token string) string {
 	return string(lowered[:n])
 }
 
-func (r reader) tokenize(line string) (found []string) {
-	switch {
-	case r.Regexp != "":
-		for _, match := range r.re.FindAllStringSubmatch(line, -1) {
-			if token := match[min(1, len(match)-1)]; token != "" {
-				found = append(found, token)
-			}
-		}
-		return found
-	case r.Delimiters != "":
-		return strings.FieldsFunc(line, func(c rune) bool { return strings.ContainsRune(r.Delimiters, c) })
-	case r.Kind == tokens.Words:
-		for segments := words.FromString(line); segments.Next(); {
-			if strings.ContainsFunc(segments.Value(), func(c rune) bool { return unicode.In(c, unicode.L, unicode.Nd) }) {
-				found = append(found, segments.Value())
-			}
-		}
-		return found
-	case r.Kind == tokens.Letters:
-		return strings.FieldsFunc(line, func(c rune) bool { return !unicode.In(c, unicode.L, unicode.M) })
-	case r.Kind == tokens.Chars:
-		return strings.Split(strings.Join(strings.Fields(line), ""), "")
-	case r.Kind == tokens.Lines:
-		return []string{line}
+func (r reader) countRecord(counts map[string]int64, record []token) {
+	if r.Markers && len(record) > 0 {
+		record = slices.Concat([]token{{"<s>", record[0].phrase}}, record, []token{{"</s>", record[len(record)-1].phrase}})
 	}
-	return strings.Fields(line)
-}
-
-func (r reader) countRecord(counts map[string]int64, record []string) {
+	texts := make([]string, len(record))
+	for i, t := range record {
+		texts[i] = t.text
+	}
 	seen := map[string]bool{}
 	least, most := r.Ngrams()
 	for n := least; n <= most; n++ {
 		for i := 0; i+n <= len(record); i++ {
-			key := strings.Join(record[i:i+n], " ")
-			if !seen[key] {
-				counts[key]++
+			key := strings.Join(texts[i:i+n], " ")
+			if seen[key] || r.Phrases && record[i].phrase != record[i+n-1].phrase {
+				continue
 			}
+			counts[key]++
 			if r.DocFreq {
 				seen[key] = true
 			}
