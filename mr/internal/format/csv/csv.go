@@ -19,7 +19,7 @@ var (
 		return open(in, csvDialects())
 	}}
 	TSV = format.Format{Name: "tsv", Suffixes: []string{".tsv", ".tab"}, Open: func(in format.Input) (format.Layout, error) {
-		return open(in, []*dialect{newDialect('\t', false), newDialect(',', true), newDialect(';', true)})
+		return open(in, append([]*dialect{newDialect('\t', false)}, csvDialects()...)) // the header may show that it is CSV
 	}}
 )
 

@@ -36,6 +36,7 @@ var cases = []struct {
 	{name: "only a header", fields: "t", text: "n,t"},
 	{name: "empty", fields: "t", text: "\n"},
 	{name: "no quoting", fields: "t", text: "title\nt\tn\n\"a\t1\nb\"\t2", want: `"a|b"`, tsv: true},
+	{name: "a header in quotes", fields: "t", text: "\"t\"\t\"n\"\n\"a\"\t1\n", want: "a", tsv: true},
 	{name: "commas under the other name", fields: "t", text: "t,n\n\"a,b\",1\n", want: "a,b", tsv: true},
 
 	{name: "no field", text: "Poll\nn;t\n1;a\n", fault: `needs Input.Field; it has "n", "t"`},

@@ -103,7 +103,7 @@ func findHeader(in format.Input, dialects []*dialect) (header row) {
 			for _, field := range in.Fields {
 				found += min(len(r.find(field)), 1)
 			}
-			isData := func(other *dialect) bool { return other != d && r.start >= other.firstData(in) }
+			isData := func(other *dialect) bool { return other.separator != d.separator && r.start >= other.firstData(in) }
 			if (found > most || found == most && r.beats(header, found)) && (most < 0 || !slices.ContainsFunc(dialects, isData)) {
 				header, most = r, found
 			}

@@ -12,7 +12,7 @@ package json
 
 import (
 	"bytes"
-	"errors"
+	"fmt"
 
 	"example.com/wordcount/mr/internal/format"
 	"example.com/wordcount/mr/internal/record"
@@ -21,8 +21,6 @@ import (
 // Format reads JSON in any of its layouts.
 var Format = format.Format{Name: "json", Open: open}
 
-var errNoRecords = errors.New("it holds no records: it is neither JSON objects nor an array of them")
-
 func open(in format.Input) (format.Layout, error) {
 	head := newParser(in.Kernel, nil, in.Head)
 	start := skipBlank(in.Head, 0)
@@ -30,7 +28,8 @@ func open(in format.Input) (format.Layout, error) {
 	isArray := first == '[' && (next >= len(in.Head) || bytes.IndexByte([]byte("{]"), in.Head[next]) >= 0 || head.has(next, "null"))
 	switch {
 	case !isArray && first != '{' && !head.mayHaveRecords(start):
-		return format.Layout{}, errNoRecords
+		return format.Layout{}, fmt.Errorf("it holds no records: it starts with %.20q, and not with a JSON object or an array of them",
+			in.Head[start:lineEnd(in.Head, start)])
 	case len(in.Fields) == 0:
 		head.spansLines = true
 		return format.Layout{}, format.NoField(nil, head.listFields(start))
