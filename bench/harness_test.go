@@ -66,14 +66,14 @@ func (s sample) digest(keys answer.Tokenizer) (d answer.Digest) {
 
 // trial returns the default count of the sample, saved as one file.
 func (s sample) trial(b *testing.B) trial {
-	return trial{job: mr.Job{Sources: save(b, bytes.Repeat(s.text, s.repeats), 1)}, sample: s, keys: answer.Fields}
+	return trial{job: mr.Job{Sources: save(b, bytes.Repeat(s.text, s.repeats), 1, "")}, sample: s, keys: answer.Fields}
 }
 
 // save writes so many files of the same content to a new folder.
-func save(b *testing.B, content []byte, files int) []input.Source {
+func save(b *testing.B, content []byte, files int, suffix string) []input.Source {
 	dir := b.TempDir()
 	for i := range files {
-		must(b, os.WriteFile(filepath.Join(dir, strconv.Itoa(i)), content, 0o666))
+		must(b, os.WriteFile(filepath.Join(dir, strconv.Itoa(i)+suffix), content, 0o666))
 	}
 	return input.Paths(dir)
 }

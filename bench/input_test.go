@@ -4,20 +4,27 @@ import (
 	"archive/tar"
 	"archive/zip"
 	"bytes"
-	"compress/bzip2"
+	"encoding/binary"
 	"errors"
 	"io"
 	"os/exec"
+	"slices"
 	"testing"
 	"testing/fstest"
 	"time"
 
+	"github.com/andybalholm/brotli"
+	"github.com/dsnet/compress/bzip2"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
+	fastxz "github.com/mikelolasagasti/xz"
 	"github.com/parquet-go/parquet-go"
 	"github.com/pierrec/lz4/v4"
 	"github.com/ulikunitz/xz"
+	"github.com/ulikunitz/xz/lzma"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
@@ -31,6 +38,7 @@ import (
 // A format is a way to save a text.
 type format struct {
 	name    string
+	suffix  string // for a format that is known by name
 	options input.Options
 	pack    func(w io.Writer, text []byte) error
 	// decode, if set, is the library that reads the format. It returns the size of the text.
@@ -43,8 +51,19 @@ var formats = []format{
 	{name: "lz4", pack: packWith(func(w io.Writer) (io.WriteCloser, error) { return lz4.NewWriter(w), nil }),
 		decode: decodeWith(func(r io.Reader) (io.Reader, error) { return lz4.NewReader(r), nil })},
 	{name: "xz", pack: packWith(func(w io.Writer) (io.WriteCloser, error) { return xz.NewWriter(w) }),
-		decode: decodeWith(func(r io.Reader) (io.Reader, error) { return xz.NewReader(r) })},
-	{name: "bzip2", pack: packBzip2, decode: decodeWith(func(r io.Reader) (io.Reader, error) { return bzip2.NewReader(r), nil })},
+		decode: decodeWith(func(r io.Reader) (io.Reader, error) { return fastxz.NewReader(r, 0) })},
+	{name: "bzip2", pack: packWith(func(w io.Writer) (io.WriteCloser, error) { return bzip2.NewWriter(w, &bzip2.WriterConfig{Level: 9}) }),
+		decode: decodeWith(func(r io.Reader) (io.Reader, error) { return bzip2.NewReader(r, nil) })},
+	{name: "lzma", pack: packWith(func(w io.Writer) (io.WriteCloser, error) { return lzma.NewWriter(w) }),
+		decode: decodeWith(func(r io.Reader) (io.Reader, error) { return lzma.NewReader(r) })},
+	{name: "brotli", suffix: ".br", pack: packWith(func(w io.Writer) (io.WriteCloser, error) { return brotli.NewWriter(w), nil }),
+		decode: decodeWith(func(r io.Reader) (io.Reader, error) { return brotli.NewReader(r), nil })},
+	{name: "snappy", pack: packWith(func(w io.Writer) (io.WriteCloser, error) { return s2.NewWriter(w, s2.WriterSnappyCompat()), nil }),
+		decode: decodeWith(func(r io.Reader) (io.Reader, error) { return s2.NewReader(r), nil })},
+	{name: "hadoop-deflate", suffix: ".deflate", pack: packWith(func(w io.Writer) (io.WriteCloser, error) { return zlib.NewWriter(w), nil }),
+		decode: decodeWith(func(r io.Reader) (io.Reader, error) { return zlib.NewReader(r) })},
+	{name: "hadoop-snappy", suffix: ".snappy", pack: packHadoop(func(dst, src []byte) (int, error) { return len(s2.EncodeSnappy(dst, src)), nil })},
+	{name: "hadoop-lz4", suffix: ".lz4", pack: packHadoop(func(dst, src []byte) (int, error) { return lz4.CompressBlock(src, dst, nil) })},
 	{name: "tar", pack: packTar},
 	{name: "zip", pack: packZip, decode: decodeWith(unzip)},
 	{name: "jsonl", options: input.Options{Field: "text"}, decode: decodeJSON,
@@ -67,12 +86,12 @@ const linesPerDocument = 20
 // plain count, one after the other.
 func BenchmarkInput(b *testing.B) {
 	text := newSample(corpus.English, 4, 8)
-	files := func(b *testing.B, content []byte, o input.Options) trial {
-		return trial{job: mr.Job{Sources: save(b, content, text().repeats), Input: o}, sample: text(), keys: answer.Fields}
+	files := func(b *testing.B, content []byte, f format) trial {
+		return trial{job: mr.Job{Sources: save(b, content, text().repeats, f.suffix), Input: f.options}, sample: text(), keys: answer.Fields}
 	}
 	var counting time.Duration
-	b.Run("plain", func(b *testing.B) { counting = files(b, text().text, input.Options{}).run(b) })
-	b.Run("no-mmap", func(b *testing.B) { files(b, text().text, input.Options{NoMmap: true}).run(b) })
+	b.Run("plain", func(b *testing.B) { counting = files(b, text().text, format{}).run(b) })
+	b.Run("no-mmap", func(b *testing.B) { files(b, text().text, format{options: input.Options{NoMmap: true}}).run(b) })
 	b.Run("stream", func(b *testing.B) {
 		whole := bytes.Repeat(text().text, text().repeats)
 		r := bytes.NewReader(whole)
@@ -82,11 +101,7 @@ func BenchmarkInput(b *testing.B) {
 	for _, f := range formats {
 		b.Run(f.name, func(b *testing.B) {
 			var packed bytes.Buffer
-			err := f.pack(&packed, text().text)
-			if errors.Is(err, exec.ErrNotFound) {
-				b.Skip(err)
-			}
-			must(b, err)
+			must(b, f.pack(&packed, text().text))
 			var decoding time.Duration
 			if f.decode != nil {
 				b.Run("decoder-alone", func(b *testing.B) {
@@ -94,7 +109,7 @@ func BenchmarkInput(b *testing.B) {
 				})
 			}
 			b.Run("wordcount", func(b *testing.B) {
-				if both := files(b, packed.Bytes(), f.options).run(b); decoding > 0 && counting > 0 {
+				if both := files(b, packed.Bytes(), f).run(b); decoding > 0 && counting > 0 {
 					b.ReportMetric(100*float64(decoding+counting)/float64(both), "%of-parts")
 				}
 			})
@@ -113,11 +128,39 @@ func packWith(newWriter func(io.Writer) (io.WriteCloser, error)) func(io.Writer,
 	}
 }
 
-// packBzip2 runs the program, since Go's library only decodes.
-func packBzip2(w io.Writer, text []byte) error {
-	cmd := exec.Command("bzip2")
-	cmd.Stdin, cmd.Stdout = bytes.NewReader(text), w
-	return cmd.Run()
+// packHadoop writes blocks of one chunk, each after its two sizes.
+func packHadoop(compress func(dst, src []byte) (int, error)) func(io.Writer, []byte) error {
+	const blockSize = 200 << 10
+	return func(w io.Writer, text []byte) error {
+		chunk := make([]byte, 2*blockSize)
+		for block := range slices.Chunk(text, blockSize) {
+			n, err := compress(chunk, block)
+			if err == nil {
+				_, err = w.Write(append(binary.BigEndian.AppendUint64(nil, uint64(len(block))<<32|uint64(n)), chunk[:n]...))
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+// BenchmarkOneFile counts a single file whose blocks are decoded on all cores.
+func BenchmarkOneFile(b *testing.B) {
+	text := newSample(corpus.English, 4, 8)
+	for _, command := range [][]string{{"bzip2"}, {"xz", "-1", "-T2"}} {
+		b.Run(command[0], func(b *testing.B) {
+			cmd := exec.Command(command[0], command[1:]...)
+			cmd.Stdin = bytes.NewReader(bytes.Repeat(text().text, text().repeats))
+			packed, err := cmd.Output()
+			if errors.Is(err, exec.ErrNotFound) {
+				b.Skip(err)
+			}
+			must(b, err)
+			trial{job: mr.Job{Sources: save(b, packed, 1, "")}, sample: text(), keys: answer.Fields}.run(b)
+		})
+	}
 }
 
 func packTar(w io.Writer, text []byte) error {
