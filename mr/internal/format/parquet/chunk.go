@@ -1,12 +1,14 @@
 package parquet
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"sync"
 
 	spec "github.com/parquet-go/parquet-go/format"
 
+	"example.com/wordcount/mr/internal/format/table"
 	"example.com/wordcount/mr/internal/spare"
 )
 
@@ -17,11 +19,13 @@ const (
 	errPageHeader damaged = "invalid page header"
 )
 
-// chunk is the column in one row group: a dictionary perhaps, and data pages.
+// chunk is a column in one row group: a dictionary perhaps, and data pages.
 type chunk struct {
-	codec          spec.CompressionCodec
-	start, end     int64
-	firstRow, rows int64
+	*leaf
+	r          io.ReaderAt
+	codec      spec.CompressionCodec
+	start, end int64
+	allSlots   int64
 
 	once  sync.Once
 	sizes sizes
@@ -29,61 +33,80 @@ type chunk struct {
 
 // sizes holds the largest of each thing in a chunk.
 type sizes struct {
-	header, stored, decoded, values int
-	dictionary, entries             int
-	prefixed                        bool // some page has values that share prefixes
+	header, stored, decoded, slots int
+	dictionary, entries            int
+	deltas                         bool // some page has delta-coded numbers
+	assembled                      bool // some page has values that are stored in pieces
 }
 
 // survey reads the page headers, as far as they are valid.
-func (c *chunk) survey(r io.ReaderAt) sizes {
+func (c *chunk) survey() sizes {
 	c.once.Do(func() {
 		s := &c.sizes
-		for pages := (pageScanner{r: r, chunk: c, at: c.start}); pages.next() == nil; {
+		for pages := c.scan(); pages.next() == nil; {
 			p := &pages.page
 			s.header, s.stored = max(s.header, len(pages.buffer)), max(s.stored, int(p.Size))
 			if p.Type == spec.DictionaryPage {
-				s.dictionary, s.entries = max(s.dictionary, int(p.Decoded)), max(s.entries, p.values)
-			} else {
-				s.decoded, s.values = max(s.decoded, int(p.Decoded)), max(s.values, p.values)
-				s.prefixed = s.prefixed || p.encoding == spec.DeltaByteArray
+				s.dictionary, s.entries = max(s.dictionary, int(p.Decoded)), max(s.entries, p.slots)
+				continue
+			}
+			s.decoded, s.slots = max(s.decoded, int(p.Decoded)), max(s.slots, p.slots)
+			switch p.encoding {
+			case spec.DeltaByteArray:
+				s.deltas, s.assembled = true, true
+			case spec.DeltaBinaryPacked, spec.DeltaLengthByteArray:
+				s.deltas = true
+			case spec.ByteStreamSplit:
+				s.assembled = true
 			}
 		}
 	})
 	return c.sizes
 }
 
-func (s sizes) memory(codec spec.CompressionCodec) int {
-	const perValue = 1 + 4 + 4 // a level, and an index or two lengths
+// memory is what a column that reads the chunk holds.
+func (c *chunk) memory() int {
+	s := c.survey()
 	n := s.header + spare.Round(s.stored+pageSlack) + spare.Round(s.decoded+pageSlack) + spare.Round(s.dictionary+pageSlack)
-	if s.prefixed {
+	if s.assembled {
 		n += spare.Round(s.decoded)
 	}
-	return n + perValue*roomFor(s.values) + 4*s.entries + codecMemory(codec)
+	return n + c.listsMemory() + codecMemory(c.codec)
 }
+
+// listsMemory is the part of memory that unpacked numbers take.
+func (c *chunk) listsMemory() int {
+	perSlot := 1 + 1 + 4 // two levels, and an index or a boolean
+	if c.sizes.deltas {
+		perSlot += 8 + 8 // a length and a prefix
+	}
+	return perSlot*roomFor(c.sizes.slots) + 4*roomFor(c.sizes.entries)
+}
+
+func (c *chunk) scan() pageScanner { return pageScanner{chunk: c, at: c.start} }
 
 // page is a page's header and place.
 type page struct {
 	pageHeader
 	offset   int64 // of the content
-	values   int   // nulls included
+	slots    int   // or entries of a dictionary
 	encoding spec.Encoding
 }
 
 // pageScanner goes through the pages of a chunk.
 type pageScanner struct {
-	r      io.ReaderAt
 	chunk  *chunk
 	at     int64
-	rows   int64 // in the pages up to and including page
+	slots  int64 // in the pages up to and including page
 	page   page
 	buffer []byte
 }
 
 // next reads the header of the next dictionary or data page, or gives io.EOF.
 func (s *pageScanner) next() error {
-	for s.rows < s.chunk.rows {
+	for s.slots < s.chunk.allSlots {
 		if s.at == s.chunk.end {
-			return damaged("a row group has fewer rows than it should")
+			return errFewerRows
 		}
 		if err := s.readHeader(); err != nil {
 			return err
@@ -94,19 +117,19 @@ func (s *pageScanner) next() error {
 		}
 		switch p.Type {
 		case spec.DictionaryPage:
-			if p.values = int(p.Dictionary.Values); p.values < 0 || p.values > int(p.Decoded)/lengthSize {
+			if p.slots = int(p.Dictionary.Values); p.slots < 0 || p.slots > int(p.Decoded)/cmp.Or(s.chunk.width, lengthSize) {
 				return errPageHeader
 			}
 			return nil
 		case spec.DataPage:
-			p.values, p.encoding = int(p.V1.Values), p.V1.Encoding
+			p.slots, p.encoding = int(p.V1.Values), p.V1.Encoding
 		case spec.DataPageV2:
-			p.values, p.encoding = int(p.V2.Values), p.V2.Encoding
+			p.slots, p.encoding = int(p.V2.Values), p.V2.Encoding
 		default:
 			continue
 		}
-		if s.rows += int64(p.values); p.values < 0 || s.rows > s.chunk.rows {
-			return damaged("a row group has more rows than it should")
+		if s.slots += int64(p.slots); p.slots < 0 || s.slots > s.chunk.allSlots {
+			return errMoreRows
 		}
 		return nil
 	}
@@ -120,7 +143,7 @@ func (s *pageScanner) readHeader() error {
 		if size > len(s.buffer) {
 			s.buffer = make([]byte, size)
 		}
-		if err := readAt(s.r, s.buffer[:size], s.at); err != nil {
+		if err := table.ReadAt(s.chunk.r, s.buffer[:size], s.at); err != nil {
 			return err
 		}
 		s.page = page{}

@@ -2,7 +2,6 @@ package parquet
 
 import (
 	"bytes"
-	"encoding/binary"
 	"fmt"
 	"io"
 
@@ -34,27 +33,29 @@ func codecMemory(c spec.CompressionCodec) int {
 }
 
 // decompress fills exactly dst, which has pageSlack bytes of capacity to spare.
-func (g *rows) decompress(dst, src []byte) error {
+func (c *column) decompress(dst, src []byte) error {
 	var n int
 	var err error
-	switch c := g.pages.chunk.codec; c {
+	switch c.codec {
 	case spec.Snappy:
 		if n, err = s2.DecodedLen(src); err == nil && n == len(dst) {
 			_, err = s2.Decode(dst, src)
 		}
 	case spec.Gzip:
-		n, err = codec.Decode(codec.Gzip, dst, src, g.budget)
+		n, err = codec.Decode(codec.Gzip, dst, src, c.budget)
 	case spec.Zstd:
-		n, err = codec.Decode(codec.Zstd, dst[:len(dst)+pageSlack], src, g.budget)
+		n, err = codec.Decode(codec.Zstd, dst[:len(dst)+pageSlack], src, c.budget)
 	case spec.Brotli:
-		n, err = g.decodeBrotli(dst, src)
-	case spec.Lz4, spec.Lz4Raw:
-		if c == spec.Lz4 && decodeHadoopLZ4(dst, src) {
+		n, err = c.decodeBrotli(dst, src)
+	case spec.Lz4:
+		if n, err = codec.Decode(codec.HadoopLZ4, dst, src, c.budget); err == nil && n == len(dst) {
 			return nil
 		}
+		fallthrough // some writers put a bare block under the same name
+	case spec.Lz4Raw:
 		n, err = lz4.UncompressBlock(src, dst)
 	default:
-		return fmt.Errorf("the Parquet codec %v is not supported", c)
+		return fmt.Errorf("the Parquet codec %v is not supported", c.codec)
 	}
 	if err != nil || n != len(dst) {
 		return errDecompress
@@ -62,29 +63,13 @@ func (g *rows) decompress(dst, src []byte) error {
 	return nil
 }
 
-func (g *rows) decodeBrotli(dst, src []byte) (int, error) {
-	if g.brotli == nil {
-		spare.Reclaim(g.budget)
-		g.brotli = new(brotli.Reader)
+func (c *column) decodeBrotli(dst, src []byte) (int, error) {
+	if c.brotli == nil {
+		spare.Reclaim(c.budget)
+		c.brotli = new(brotli.Reader)
 	}
-	if err := g.brotli.Reset(bytes.NewReader(src)); err != nil {
+	if err := c.brotli.Reset(bytes.NewReader(src)); err != nil {
 		return 0, err
 	}
-	return io.ReadFull(g.brotli, dst)
-}
-
-// decodeHadoopLZ4 tries src as blocks that each follow their two sizes. Some
-// writers put a bare block under the same name.
-func decodeHadoopLZ4(dst, src []byte) bool {
-	for len(src) >= 8 {
-		decoded, size := int(binary.BigEndian.Uint32(src)), int(binary.BigEndian.Uint32(src[4:]))
-		if src = src[8:]; decoded > len(dst) || size > len(src) {
-			return false
-		}
-		if n, err := lz4.UncompressBlock(src[:size], dst[:decoded]); err != nil || n != decoded {
-			return false
-		}
-		dst, src = dst[decoded:], src[size:]
-	}
-	return len(src) == 0 && len(dst) == 0
+	return io.ReadFull(c.brotli, dst)
 }

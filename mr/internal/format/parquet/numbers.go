@@ -3,6 +3,7 @@ package parquet
 import (
 	"encoding/binary"
 	"math/bits"
+	"slices"
 
 	"github.com/parquet-go/parquet-go/encoding/delta"
 	"github.com/parquet-go/parquet-go/encoding/rle"
@@ -17,15 +18,23 @@ const errValues damaged = "invalid values in a page"
 // the last run.
 func roomFor(n int) int { return n + 2048 }
 
-// decodeLevels reads n definition levels of at most highest.
-func decodeLevels(dst []uint8, src []byte, n, highest int) ([]uint8, error) {
-	encoding := rle.Encoding{BitWidth: bits.Len(uint(highest))}
+// allocated returns list, or a new one if that has no room to unpack n numbers.
+func allocated[T uint8 | int32 | int64](list []T, n int) []T {
+	if cap(list) < roomFor(n) {
+		return make([]T, roomFor(n))
+	}
+	return list
+}
+
+// decodeLevels reads n levels, at least one, of at most highest.
+func decodeLevels(dst []uint8, src []byte, n int, highest uint8) ([]uint8, error) {
+	encoding := rle.Encoding{BitWidth: bits.Len8(highest)}
 	size, ok := measureRuns(src, encoding.BitWidth, n)
 	if !ok {
 		return dst, errValues
 	}
 	dst, err := encoding.DecodeLevels(dst, src[:size])
-	if err != nil || len(dst) < n {
+	if err != nil || len(dst) < n || slices.Max(dst[:n]) > highest {
 		return dst, errValues
 	}
 	return dst[:n], nil
@@ -71,13 +80,14 @@ func measureRuns(src []byte, width, n int) (size int, ok bool) {
 	return size, true
 }
 
-// decodeLengths reads n delta-coded numbers, and returns what follows them.
-func decodeLengths(dst []int32, src []byte, n int) (lengths []int32, rest []byte, err error) {
+// decodeDeltas reads n delta-coded numbers, and returns what follows them. Those
+// of 32 bits are right in their low half, whether or not their writer let deltas wrap.
+func decodeDeltas(dst []int64, src []byte, n int) (numbers []int64, rest []byte, err error) {
 	size, ok := measureDeltas(src, n)
 	if !ok {
 		return dst, nil, errValues
 	}
-	dst, err = new(delta.BinaryPackedEncoding).DecodeInt32(dst, src[:size])
+	dst, err = new(delta.BinaryPackedEncoding).DecodeInt64(dst, src[:size])
 	if err != nil || len(dst) != n {
 		return dst, nil, errValues
 	}
@@ -106,7 +116,7 @@ func measureDeltas(src []byte, n int) (size int, ok bool) {
 		widths := src[size : size+int(parts)]
 		size += len(widths)
 		for ; left > 0 && len(widths) > 0; left, widths = left-perPart, widths[1:] {
-			size, ok = size+perPart*int(widths[0])/8, ok && widths[0] <= 32
+			size, ok = size+perPart*int(widths[0])/8, ok && widths[0] <= 64
 		}
 	}
 	return size, ok && size <= len(src)

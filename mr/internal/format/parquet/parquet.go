@@ -15,10 +15,8 @@ import (
 	"fmt"
 	"io"
 
-	spec "github.com/parquet-go/parquet-go/format"
-
 	"example.com/wordcount/mr/internal/format"
-	"example.com/wordcount/mr/internal/memory"
+	"example.com/wordcount/mr/internal/format/table"
 	"example.com/wordcount/mr/internal/spare"
 )
 
@@ -44,14 +42,6 @@ func isParquet(head []byte) bool {
 	return bytes.HasPrefix(head, []byte(magic)) && head[4] == firstField
 }
 
-// file is one column of a Parquet file. It is safe for concurrent use.
-type file struct {
-	r      io.ReaderAt
-	budget *memory.Budget
-	leaf   leaf
-	chunks []chunk
-}
-
 func open(in format.Input) (layout format.Layout, err error) {
 	r, err := in.Random()
 	if err != nil {
@@ -66,29 +56,18 @@ func open(in format.Input) (layout format.Layout, err error) {
 	if err != nil {
 		return layout, err
 	}
-	defer lease.Release()
 	spare.Reclaim(in.Budget)
-	defer spare.Discard(int(lease.Size()))
-
-	data := make([]byte, length)
-	if err := readAt(r, data, start); err != nil {
-		return layout, err
+	layout.Parts, err = readFooter(r, start, length, in)
+	spare.Discard(int(lease.Size()))
+	if err == nil {
+		const perGroup, perChunk = 80, 128
+		err = lease.Resize(int64(len(layout.Parts) * (perGroup + perChunk*len(in.Fields))))
 	}
-	var footer footer
-	if _, err := decodeThrift(data, &footer); err != nil {
-		return layout, damaged("its footer cannot be decoded")
+	if err != nil {
+		lease.Release()
+		return format.Layout{}, err
 	}
-	f := &file{r: r, budget: in.Budget}
-	if f.leaf, err = findLeaf(footer.Schema, in.Fields); err != nil {
-		return layout, err
-	}
-	if err := f.findChunks(&footer, start); err != nil {
-		return layout, err
-	}
-	layout.Parts = make([]format.Part, len(f.chunks))
-	for i := range f.chunks {
-		layout.Parts[i] = rowGroup{f, &f.chunks[i]}
-	}
+	layout.Close = lease.Release
 	return layout, nil
 }
 
@@ -96,7 +75,7 @@ func findFooter(r io.ReaderAt, size int64) (start, length int64, err error) {
 	var trailer [trailerLen]byte
 	end := size - int64(trailerLen)
 	if end >= int64(len(magic)) {
-		if err := readAt(r, trailer[:], end); err != nil {
+		if err := table.ReadAt(r, trailer[:], end); err != nil {
 			return 0, 0, err
 		}
 	}
@@ -112,36 +91,64 @@ func findFooter(r io.ReaderAt, size int64) (start, length int64, err error) {
 	return end - length, length, nil
 }
 
-// findChunks notes where the column lies in each row group, before end.
-func (f *file) findChunks(footer *footer, end int64) error {
-	f.chunks = make([]chunk, len(footer.RowGroups))
+// readFooter returns the row groups, which keep nothing of the footer alive.
+func readFooter(r io.ReaderAt, start, length int64, in format.Input) ([]format.Part, error) {
+	data := make([]byte, length)
+	if err := table.ReadAt(r, data, start); err != nil {
+		return nil, err
+	}
+	var footer footer
+	if _, err := decodeThrift(data, &footer); err != nil {
+		return nil, damaged("its footer cannot be decoded")
+	}
+	leaves, err := findLeaves(footer.Schema, in.Fields)
+	if err != nil {
+		return nil, err
+	}
+	parts := make([]format.Part, len(footer.RowGroups))
 	var rows int64
 	for i, group := range footer.RowGroups {
-		if f.leaf.index >= len(group.Columns) {
-			return damaged("a row group lacks the column")
+		g := &rowGroup{budget: in.Budget, firstRow: rows, rows: group.Rows, chunks: make([]chunk, len(leaves))}
+		if rows += group.Rows; group.Rows < 0 || rows < 0 {
+			return nil, errFewerRows
 		}
-		column, c := &group.Columns[f.leaf.index], &f.chunks[i]
-		meta := &column.Meta
-		c.codec, c.firstRow, c.rows, c.start = meta.Codec, rows, group.Rows, meta.DataOffset
-		if meta.DictionaryOffset > 0 && (meta.DictionaryOffset < c.start || c.start == 0) {
-			c.start = meta.DictionaryOffset
+		for j := range leaves {
+			g.chunks[j].leaf, g.chunks[j].r = &leaves[j], r
+			if err := g.chunks[j].locate(group.Columns, group.Rows, start); err != nil {
+				return nil, err
+			}
 		}
-		c.end = c.start + meta.Size
-		switch rows += group.Rows; {
-		case column.Crypto.Valid:
-			return errEncrypted
-		case column.Path != "":
-			return fmt.Errorf("the Parquet column lies in another file, %q", column.Path)
-		case c.rows == 0:
-			c.start, c.end = 0, 0
-		case c.rows < 0 || rows < 0 || meta.Values != c.rows || meta.Type != spec.ByteArray:
-			return damaged("a row group does not match its column")
-		case c.start < int64(len(magic)) || c.end < c.start || c.end > end:
-			return damaged("a column lies outside the file")
-		}
+		parts[i] = g
 	}
 	if rows < footer.Rows { // some writers leave the total at 0
-		return damaged("row groups are missing")
+		return nil, damaged("row groups are missing")
+	}
+	return parts, nil
+}
+
+// locate finds the chunk among the columns of a row group, which lie before end.
+func (c *chunk) locate(columns []columnChunk, rows, end int64) error {
+	if c.index >= len(columns) {
+		return damaged("a row group lacks the column")
+	}
+	column := &columns[c.index]
+	meta := &column.Meta
+	c.codec, c.allSlots, c.start = meta.Codec, meta.Values, meta.DataOffset
+	if meta.DictionaryOffset > 0 && (meta.DictionaryOffset < c.start || c.start == 0) {
+		c.start = meta.DictionaryOffset
+	}
+	c.end = c.start + meta.Size
+	switch {
+	case column.Crypto.Valid:
+		return errEncrypted
+	case column.Path != "":
+		return fmt.Errorf("the Parquet column lies in another file, %q", column.Path)
+	case c.allSlots < rows || c.allSlots > rows && c.repetition == 0 || meta.Type != c.physical:
+		return damaged("a row group does not match its column")
+	case c.allSlots == 0:
+		c.start, c.end = 0, 0
+	case c.start < int64(len(magic)) || c.end < c.start || c.end > end:
+		return damaged("a column lies outside the file")
 	}
 	return nil
 }
@@ -152,14 +159,3 @@ var errEncrypted = errors.New("encrypted Parquet is not supported")
 type damaged string
 
 func (d damaged) Error() string { return "the Parquet file is damaged: " + string(d) }
-
-func readAt(r io.ReaderAt, p []byte, offset int64) error {
-	n, err := r.ReadAt(p, offset)
-	switch {
-	case n == len(p):
-		return nil
-	case err == io.EOF:
-		return errors.New("the Parquet file shrank while it was read")
-	}
-	return err
-}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/csv"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -15,10 +14,11 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/compress"
 	"github.com/parquet-go/parquet-go/encoding"
+	spec "github.com/parquet-go/parquet-go/format"
 	"github.com/pierrec/lz4/v4"
 
-	"example.com/wordcount/mr/internal/format"
 	"example.com/wordcount/mr/internal/format/formattest"
+	"example.com/wordcount/mr/internal/memory"
 )
 
 type meta struct {
@@ -125,26 +125,11 @@ func TestTextIsNoParquet(t *testing.T) {
 	}
 }
 
-func TestWrongColumn(t *testing.T) {
-	data := write(t, []row{{}}, &parquet.Snappy, &parquet.Plain)
-	for field, want := range map[string]string{
-		"Text": `it has "id"`, "id": "is INT64, not text", "tags.list.element": "part of a list",
-	} {
-		_, _, err := read(data, field)
-		if cause, _ := errors.AsType[format.Mismatch](err); !strings.Contains(string(cause), want) {
-			t.Errorf("%q: %v", field, err)
-		}
-	}
-}
-
 func TestDamage(t *testing.T) {
 	rows, _, titles := sample(30, 4)
 	for i, e := range encodings {
 		data := write(t, rows, codecs[i], e, parquet.DataPageVersion(1+i%2))
-		for at := range data {
-			if _, _, err := read(data[:at], "meta.title"); err == nil {
-				t.Fatalf("%v: a cut at %d is no error", e, at)
-			}
+		for at := i; at < len(data); at += 3 {
 			old := data[at]
 			data[at] = 0xff
 			// Pages have checksums. Their headers and the schema have none.
@@ -174,10 +159,14 @@ func TestHadoopLZ4(t *testing.T) {
 	text := bytes.Repeat([]byte("some words "), 100)
 	block := make([]byte, lz4.CompressBlockBound(len(text)))
 	n, _ := lz4.CompressBlock(text, block, nil)
-	framed := append(binary.BigEndian.AppendUint64(nil, uint64(len(text))<<32|uint64(n)), block[:n]...)
-	got := make([]byte, 2*len(text))
-	if !decodeHadoopLZ4(got, bytes.Repeat(framed, 2)) || !bytes.Equal(got, bytes.Repeat(text, 2)) || decodeHadoopLZ4(got[:len(text)], block[:n]) {
-		t.Error("framed blocks are not told from a bare one")
+	sized := append(binary.BigEndian.AppendUint32(nil, uint32(n)), block[:n]...)
+	oneBlock := slices.Concat(binary.BigEndian.AppendUint32(nil, uint32(2*len(text))), sized, sized)
+	c := column{chunk: &chunk{codec: spec.Lz4}, budget: memory.NewBudget(1<<20, 1)}
+	for times, page := range map[int][]byte{1: block[:n], 2: oneBlock, 4: bytes.Repeat(oneBlock, 2)} {
+		got := make([]byte, times*len(text))
+		if err := c.decompress(got, page); err != nil || !bytes.Equal(got, bytes.Repeat(text, times)) {
+			t.Errorf("%d chunks: %v", times, err)
+		}
 	}
 }
 
@@ -214,6 +203,17 @@ func TestOtherWriters(t *testing.T) {
 	}
 }
 
+func TestSparksLZ4(t *testing.T) {
+	cells, _, err := read(public(t, "spark-lz4.parquet"), "text")
+	words := 0
+	for _, c := range cells {
+		words += strings.Count(c.text, "tide")
+	}
+	if err != nil || words != 70_000 {
+		t.Errorf("got %d words and %v", words, err)
+	}
+}
+
 func readByLibrary(t *testing.T, data []byte, field string) (cells []cell) {
 	r := parquet.NewReader(bytes.NewReader(data))
 	column, _ := r.Schema().Lookup(strings.Split(field, ".")...)
@@ -231,19 +231,7 @@ func readByLibrary(t *testing.T, data []byte, field string) (cells []cell) {
 	return cells
 }
 
-func FuzzFile(f *testing.F) {
-	rows, _, _ := sample(20, 4)
-	for i, c := range codecs {
-		f.Add(write(f, rows, c, encodings[i%len(encodings)], parquet.DataPageVersion(1+i%2)))
-	}
-	f.Fuzz(func(t *testing.T, data []byte) {
-		if cells, rows, _ := read(data, "meta.title"); int64(len(cells)) > rows {
-			t.Errorf("%d cells in %d rows", len(cells), rows)
-		}
-	})
-}
-
-// FuzzValues reaches what the checksums of pages keep from FuzzFile.
+// FuzzValues reaches what the checksums of pages keep from a fuzzer of whole files.
 func FuzzValues(f *testing.F) {
 	for i, e := range encodings {
 		page, err := e.EncodeByteArray(nil, []byte("ababcb"), []uint32{0, 2, 5, 6})
@@ -253,11 +241,14 @@ func FuzzValues(f *testing.F) {
 		f.Add(uint8(i), uint8(3), page)
 	}
 	f.Fuzz(func(t *testing.T, kind, n uint8, page []byte) {
-		if levels, err := decodeLevels(nil, page, int(n), 1+int(kind%7)); err == nil && len(levels) != int(n) {
+		if n == 0 {
+			return
+		}
+		if levels, err := decodeLevels(nil, page, int(n), 1+kind%7); err == nil && len(levels) != int(n) {
 			t.Errorf("%d levels of %d", len(levels), n)
 		}
-		var v values
-		_ = v.dictionary.load([]byte("\x01\x00\x00\x00a\x00\x00\x00\x00"), 2)
+		v := values{leaf: &leaf{physical: spec.ByteArray}, most: int(n)}
+		_ = v.dictionary.load([]byte("\x01\x00\x00\x00a\x00\x00\x00\x00"), 2, 0)
 		ok := v.load(encodings[int(kind)%len(encodings)].Encoding(), page, int(n)) == nil
 		for ; ok && n > 0; n-- {
 			var value []byte

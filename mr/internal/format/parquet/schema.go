@@ -1,101 +1,106 @@
 package parquet
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/parquet-go/parquet-go/deprecated"
 	spec "github.com/parquet-go/parquet-go/format"
 
-	"example.com/wordcount/mr/internal/format"
+	"example.com/wordcount/mr/internal/format/table"
 	"example.com/wordcount/mr/internal/record"
 )
 
-const maxSchemaDepth = 100
+const errSchema damaged = "its schema is no tree"
 
-// leaf is a column of the schema.
+// leaf says how a column is stored.
 type leaf struct {
-	index    int
-	path     record.Path
-	optional int    // how many steps of the path may be null: the level of a value that is not
-	notText  string // what the column is instead
+	index    int // among all columns
+	physical spec.Type
+	width    int // the bytes of each value, or 0 if they vary
+	text     table.Type
+	// The highest levels. Definition counts the steps of the path that may be
+	// null or empty, and is that high for a value. Repetition counts the lists.
+	definition, repetition uint8
 }
 
-func findLeaf(schema []element, fields []record.Path) (leaf, error) {
-	leaves, err := listLeaves(schema)
-	if err != nil {
-		return leaf{}, err
+// findLeaves returns the column of each field.
+func findLeaves(schema []element, fields []record.Path) ([]leaf, error) {
+	if len(schema) == 0 {
+		return nil, errSchema
 	}
-	var names []string
-	for _, l := range leaves {
-		names = append(names, l.path.String())
+	w := schemaWalk{rest: schema[1:]}
+	if err := w.children(&schema[0], node{}); err != nil {
+		return nil, err
 	}
-	if len(fields) == 0 {
-		return leaf{}, format.NoField(nil, names)
-	} else if len(fields) > 1 {
-		return leaf{}, format.Mismatch("only one Input.Field of a Parquet file can be read")
+	indexes, err := table.Find(w.columns, fields)
+	found := make([]leaf, len(indexes))
+	for i, index := range indexes {
+		found[i] = w.leaves[index]
 	}
-	i := slices.Index(names, fields[0].String())
-	if i < 0 { // a dot in a name need not be escaped where that is clear
-		i = slices.IndexFunc(leaves, func(l leaf) bool { return l.path.Flat() == fields[0].Flat() })
-	}
-	if i < 0 {
-		return leaf{}, format.NoField(fields[0], names)
-	}
-	found := leaves[i]
-	if found.path = nil; found.notText != "" { // the path would keep the footer alive
-		return leaf{}, format.Mismatch(fmt.Sprintf("the Parquet column %q is %s, not text", fields[0], found.notText))
-	}
-	return found, nil
+	return found, err
 }
 
-// listLeaves walks the schema, which is a tree in preorder.
-func listLeaves(schema []element) ([]leaf, error) {
-	var leaves []leaf
-	var walk func(parent leaf, children int32) bool
-	walk = func(parent leaf, children int32) bool {
-		for range children {
-			if len(schema) == 0 || len(parent.path) == maxSchemaDepth {
-				return false
-			}
-			e := schema[0]
-			schema = schema[1:]
-			node := parent.child(e)
-			if e.Children > 0 || !e.Type.Valid {
-				if !walk(node, e.Children) {
-					return false
-				}
-				continue
-			}
-			node.index = len(leaves)
-			leaves = append(leaves, node)
+// schemaWalk lists the leaves of a schema, which is a tree in preorder.
+type schemaWalk struct {
+	rest    []element
+	columns []table.Column
+	leaves  []leaf
+}
+
+// node is what a group hands down to its children.
+type node struct {
+	leaf
+	path      record.Path
+	depth     int
+	isWrapper bool // its only child is the item of a list
+}
+
+func (w *schemaWalk) children(group *element, parent node) error {
+	if parent.depth == table.MaxDepth {
+		return table.ErrTooDeep
+	}
+	for range group.Children {
+		if len(w.rest) == 0 {
+			return errSchema
 		}
-		return true
-	}
-	if len(schema) > 0 {
-		root := schema[0]
-		if schema = schema[1:]; walk(leaf{}, root.Children) {
-			return leaves, nil
+		e := &w.rest[0]
+		w.rest = w.rest[1:]
+		n := parent.child(group, e)
+		if e.Children > 0 || !e.Type.Valid {
+			if err := w.children(e, n); err != nil {
+				return err
+			}
+			continue
 		}
+		if e.Type.V == spec.FixedLenByteArray && e.Length <= 0 {
+			return damaged("a column of fixed length has none")
+		}
+		column := e.column()
+		column.Path = n.path
+		n.index, n.physical, n.width, n.text = len(w.leaves), e.Type.V, e.width(), column.Type
+		w.columns, w.leaves = append(w.columns, column), append(w.leaves, n.leaf)
 	}
-	return nil, damaged("its schema is no tree")
+	return nil
 }
 
-func (l leaf) child(e element) leaf {
-	l.path = append(slices.Clip(l.path), e.Name)
-	if e.Repetition == spec.Optional {
-		l.optional++
+// child steps from group to e. A list is a group around a repeated group around
+// the item. Older writers repeat the item itself, which the format's rules for
+// backward compatibility tell by its shape and name.
+func (n node) child(group, e *element) node {
+	isRepeated := e.Repetition == spec.Repeated
+	isEntry := isRepeated && group.Children == 1 && n.depth > 0
+	inList := isEntry && (group.is(deprecated.List) || group.Logical.List.Valid)
+	inMap := isEntry && (group.is(deprecated.Map) || group.is(deprecated.MapKeyValue) || group.Logical.Map.Valid)
+	if !inList && !inMap && (!n.isWrapper || isRepeated) {
+		n.path = append(slices.Clip(n.path), e.Name)
 	}
-	switch meaning, stated := e.Meaning.Get(); {
-	case e.Repetition == spec.Repeated:
-		l.notText = "part of a list"
-	case e.Children > 0 || !e.Type.Valid || l.notText != "":
-	case e.Type.V != spec.ByteArray:
-		l.notText = e.Type.V.String()
-	case stated && meaning == deprecated.Decimal:
-		l.notText = "DECIMAL"
-	case stated && meaning == deprecated.Bson:
-		l.notText = "BSON"
+	n.isWrapper = inList && e.Children == 1 && e.Name != "array" && e.Name != group.Name+"_tuple"
+	n.depth++
+	if e.Repetition != spec.Required {
+		n.definition++
 	}
-	return l
+	if isRepeated {
+		n.repetition++
+	}
+	return n
 }

@@ -24,10 +24,43 @@ type footer struct {
 
 type element struct {
 	Type       thrift.Null[spec.Type]                `thrift:"1,optional"`
+	Length     int32                                 `thrift:"2,optional"`
 	Repetition spec.FieldRepetitionType              `thrift:"3,optional"`
 	Name       string                                `thrift:"4,required"`
 	Children   int32                                 `thrift:"5,optional"`
 	Meaning    thrift.Null[deprecated.ConvertedType] `thrift:"6,optional"`
+	Scale      int32                                 `thrift:"7,optional"`
+	Logical    logicalType                           `thrift:"10,optional"`
+}
+
+// marker is a field that says all by being there.
+type marker = thrift.Null[struct{}]
+
+type logicalType struct {
+	Map     marker `thrift:"2,optional"`
+	List    marker `thrift:"3,optional"`
+	Decimal thrift.Null[struct {
+		Scale int32 `thrift:"1,required"`
+	}] `thrift:"5,optional"`
+	Date      marker             `thrift:"6,optional"`
+	Time      thrift.Null[clock] `thrift:"7,optional"`
+	Timestamp thrift.Null[clock] `thrift:"8,optional"`
+	Integer   thrift.Null[struct {
+		Signed bool `thrift:"2,required"`
+	}] `thrift:"10,optional"`
+	Null      marker `thrift:"11,optional"`
+	UUID      marker `thrift:"14,optional"`
+	Half      marker `thrift:"15,optional"`
+	Geometry  marker `thrift:"17,optional"`
+	Geography marker `thrift:"18,optional"`
+}
+
+type clock struct {
+	UTC  bool `thrift:"1,required"`
+	Unit struct {
+		Millis marker `thrift:"1,optional"`
+		Micros marker `thrift:"2,optional"`
+	} `thrift:"2,required"`
 }
 
 type columnChunk struct {
@@ -40,7 +73,7 @@ type columnChunk struct {
 		DataOffset       int64                 `thrift:"9,required"`
 		DictionaryOffset int64                 `thrift:"11,optional"`
 	} `thrift:"3,optional"`
-	Crypto thrift.Null[struct{}] `thrift:"8,optional"`
+	Crypto marker `thrift:"8,optional"`
 }
 
 type pageHeader struct {
@@ -49,9 +82,10 @@ type pageHeader struct {
 	Size    int32              `thrift:"3,required"`
 	CRC     thrift.Null[int32] `thrift:"4,optional"`
 	V1      struct {
-		Values        int32         `thrift:"1,required"`
-		Encoding      spec.Encoding `thrift:"2,required"`
-		LevelEncoding spec.Encoding `thrift:"3,required"`
+		Values             int32         `thrift:"1,required"`
+		Encoding           spec.Encoding `thrift:"2,required"`
+		DefinitionEncoding spec.Encoding `thrift:"3,required"`
+		RepetitionEncoding spec.Encoding `thrift:"4,required"`
 	} `thrift:"5,optional"`
 	Dictionary struct {
 		Values int32 `thrift:"1,required"`
@@ -59,7 +93,7 @@ type pageHeader struct {
 	V2 struct {
 		Values         int32             `thrift:"1,required"`
 		Encoding       spec.Encoding     `thrift:"4,required"`
-		LevelsSize     int32             `thrift:"5,required"`
+		DefinitionSize int32             `thrift:"5,required"`
 		RepetitionSize int32             `thrift:"6,required"`
 		IsCompressed   thrift.Null[bool] `thrift:"7,optional"`
 	} `thrift:"8,optional"`
