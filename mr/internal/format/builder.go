@@ -122,6 +122,11 @@ func (b *Builder) reserveValues(n int) (err error) {
 	return b.lease.Resize(int64(n) * valueSize)
 }
 
+// Reserve leases what a parser needs besides the batch, as the worker would.
+func (b *Builder) Reserve(n int64, what string) (*memory.Lease, error) {
+	return b.memory.Reserve(n, what)
+}
+
 // Add copies a value into the current record.
 func (b *Builder) Add(column int, value []byte) error {
 	room, err := b.Room(len(value))
