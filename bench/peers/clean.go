@@ -54,3 +54,11 @@ func appendClean(dst, text []byte) []byte {
 	}
 	return dst
 }
+
+// appendHan appends each run of what jieba takes for Han as a line. It has rules of its own for all else.
+func appendHan(dst, text []byte) []byte {
+	for run := range bytes.FieldsFuncSeq(text, func(r rune) bool { return r < 0x4e00 || r > 0x9fd5 }) {
+		dst = append(append(dst, run...), '\n')
+	}
+	return dst
+}

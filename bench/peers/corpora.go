@@ -4,13 +4,16 @@ import (
 	"archive/tar"
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"log"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"github.com/klauspost/compress/gzip"
@@ -19,16 +22,39 @@ import (
 	"example.com/wordcount/bench/internal/measure"
 )
 
-// A recipe makes one corpus, a file or a folder, from Debian packages unpacked in root.
+// A recipe makes one corpus, a file or a folder, from Debian packages or from another corpus.
 type recipe struct {
 	packages []string
-	make     func(ctx context.Context, root, out string) error
+	from     string
+	make     maker
 }
 
+// A maker is given the path of the other corpus, or of the unpacked packages.
+type maker func(ctx context.Context, from, out string) error
+
 var recipes = map[string]recipe{
-	"kjv":   {[]string{"bible-kjv", "bible-kjv-text"}, makeKJV},
-	"linux": {[]string{"linux-source-6.1"}, makeLinux},
-	"jsonl": {[]string{"dict-gcide", "dict-wn", "dict-freedict-deu-eng"}, makeJSONL},
+	"kjv":       {packages: []string{"bible-kjv", "bible-kjv-text"}, make: makeKJV},
+	"linux":     {packages: []string{"linux-source-6.1"}, make: makeLinux},
+	"jsonl":     {packages: []string{"dict-gcide", "dict-wn", "dict-freedict-deu-eng"}, make: makeJSONL},
+	"go-source": {packages: []string{"golang-1.19-src"}, make: joined(`\.(go|s)$`, appendClean, 200e6)},
+	"non-latin": {
+		packages: []string{"dict-freedict-jpn-eng", "dict-freedict-jpn-rus", "dict-freedict-eng-ara", "dict-freedict-eng-hin", "dict-freedict-eng-ell", "mueller7-dict"},
+		make:     joined(`\.dict\.dz$`, appendClean, 1),
+	},
+	"han":         {packages: []string{"fortunes-zh", "manpages-zh"}, make: joined(`/zh_CN/|/fortunes/\w+$`, appendHan, 200e6)},
+	"jieba-words": {packages: []string{"python3-jieba"}, make: joined(`/jieba/dict\.txt$`, appendClean, 1)},
+
+	"zst":            {from: "jsonl", make: eachShard(".jsonl.zst", shell(`gzip -dc "$1" | zstd -3`))},
+	"parquet":        {from: "jsonl", make: eachShard(".parquet", convert)},
+	"docs.jsonl":     {from: "jsonl", make: shell(`gzip -dc "$1"/part-[01].jsonl.gz`)},
+	"docs.jsonl.bz2": {from: "docs.jsonl", make: shell(`lbzip2 -c "$1"`)},
+	"docs.jsonl.xz":  {from: "docs.jsonl", make: shell(`xz -T2 -c "$1"`)},
+	"docs.csv":       {from: "docs.jsonl", make: convert},
+	"docs.json":      {from: "docs.jsonl", make: convert},
+	"docs.wet":       {from: "docs.jsonl", make: convert},
+	"docs.arrow":     {from: "docs.jsonl", make: convert},
+	"13-grams":       {from: "docs.jsonl", make: makePhrases},
+
 	"log":   generated(corpus.Log, 1e9),
 	"small": generated(corpus.English, 1e6),
 	"tiny":  generated(corpus.English, 300),
@@ -52,8 +78,13 @@ func prepare(ctx context.Context, cache, name string) (string, error) {
 			return "", err
 		}
 	}
-	made := filepath.Join(root, name)
-	if err := recipes[name].make(ctx, root, made); err != nil {
+	from, made := root, filepath.Join(root, name)
+	if other := recipes[name].from; other != "" {
+		if from, err = prepare(ctx, cache, other); err != nil {
+			return "", err
+		}
+	}
+	if err := recipes[name].make(ctx, from, made); err != nil {
 		return "", fmt.Errorf("making %s: %w", name, err)
 	}
 	return path, os.Rename(made, path)
@@ -135,7 +166,7 @@ func makeJSONL(_ context.Context, root, out string) error {
 		}
 		once = slices.AppendSeq(once, corpus.Documents(appendClean(nil, raw), 60))
 	}
-	var files [8][]corpus.Document
+	var files [shards][]corpus.Document
 	for id := range 4 * len(once) {
 		file := &files[id%len(files)]
 		*file = append(*file, corpus.NewDocument(id, once[id%len(once)].Text))
@@ -144,7 +175,7 @@ func makeJSONL(_ context.Context, root, out string) error {
 		return err
 	}
 	for i, documents := range files {
-		err := measure.WriteFile(filepath.Join(out, fmt.Sprintf("part-%d.jsonl.gz", i)), func(w io.Writer) error {
+		err := measure.WriteFile(filepath.Join(out, shardName(i, ".jsonl.gz")), func(w io.Writer) error {
 			zipped := gzip.NewWriter(w)
 			return errors.Join(corpus.WriteJSONLines(zipped, slices.Values(documents)), zipped.Close())
 		})
@@ -153,6 +184,30 @@ func makeJSONL(_ context.Context, root, out string) error {
 		}
 	}
 	return nil
+}
+
+// joined cleans and joins the files whose paths match, and repeats them up to at least that size.
+func joined(pattern string, clean func(dst, text []byte) []byte, size int) maker {
+	return func(_ context.Context, root, out string) error {
+		var text []byte
+		wanted := regexp.MustCompile(pattern)
+		err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+			if err != nil || !entry.Type().IsRegular() || !wanted.MatchString(path) {
+				return err
+			}
+			read := os.ReadFile
+			if suffix := filepath.Ext(path); suffix == ".gz" || suffix == ".dz" {
+				read = readGzip
+			}
+			raw, err := read(path)
+			text = clean(text, raw)
+			return err
+		})
+		if err != nil || len(text) == 0 {
+			return cmp.Or(err, fmt.Errorf("no file matches %s", pattern))
+		}
+		return measure.WritePieces(out, slices.Values(slices.Repeat([][]byte{text}, (size+len(text)-1)/len(text))))
+	}
 }
 
 // generated makes a corpus with the seeded generator.

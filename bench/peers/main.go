@@ -5,10 +5,12 @@
 // It builds the corpora from Debian packages into a cache, builds wordcount, and
 // runs it and each installed peer in turn, round after round, so that a machine
 // whose speed drifts slows them all alike. Every output must equal ours. It prints
-// a Markdown table, in which a ratio is the peer's best time over our best.
+// a Markdown table, in which a ratio is the peer's time over ours, for the best
+// and for the median times. The peer "baseline" is wordcount on a simpler workload.
 //
 // ClickHouse runs through its npm package: npm install chdb, then give -chdb or
-// set NODE_PATH. DuckDB and coreutils are found on PATH.
+// set NODE_PATH. The other peers are found on PATH, and so are zstd, lbzip2, xz
+// and python3 with pyarrow, which make some of the corpora.
 package main
 
 import (
@@ -27,30 +29,6 @@ import (
 	"example.com/wordcount/bench/internal/measure"
 )
 
-// A workload is one row of the comparison.
-type workload struct {
-	name, corpus string
-	memory       int64 // the budget in bytes, if any
-	trigrams     bool
-	jsonl        bool // the corpus is a folder of gzipped JSON Lines
-	lines        bool // count whole lines
-	rival        string
-	target       float64 // the ratio to the rival that we aim for
-
-	path string // of the corpus, once it is made
-}
-
-var workloads = []workload{
-	{name: "kjv", corpus: "kjv", rival: "clickhouse", target: 10},
-	{name: "linux", corpus: "linux", rival: "clickhouse", target: 5},
-	{name: "linux-256M", corpus: "linux", memory: 256 << 20, rival: "clickhouse", target: 3},
-	{name: "linux-3grams-512M", corpus: "linux", trigrams: true, memory: 512 << 20, rival: "clickhouse", target: 3},
-	{name: "jsonl", corpus: "jsonl", jsonl: true, rival: "clickhouse", target: 2},
-	{name: "log-lines", corpus: "log", lines: true, rival: "coreutils", target: 10},
-	{name: "1MB", corpus: "small"},
-	{name: "300B", corpus: "tiny"},
-}
-
 type options struct {
 	workloads, peers    string
 	files               []string
@@ -65,7 +43,7 @@ func main() {
 	var o options
 	cache, _ := os.UserCacheDir() // without one, the cache is in the current folder
 	flag.StringVar(&o.workloads, "workloads", measure.Names(workloads, workloadName), "the workloads to run; may be empty")
-	flag.StringVar(&o.peers, "peers", "clickhouse,duckdb,coreutils", "whom to run beside wordcount, out of "+measure.Names(peers, peerName))
+	flag.StringVar(&o.peers, "peers", "clickhouse,pipe,baseline,jieba,duckdb,coreutils", "whom to run beside wordcount, out of "+measure.Names(peers, peerName))
 	flag.Func("file", "also count a cleaned copy of this text `file`; repeatable", func(path string) error {
 		o.files = append(o.files, path)
 		return nil
@@ -89,8 +67,7 @@ func main() {
 	}
 }
 
-func workloadName(w workload) string { return w.name }
-func peerName(c contender) string    { return c.name }
+func peerName(c contender) string { return c.name }
 
 func run(ctx context.Context, o options) error {
 	chosen, err := measure.Choose(workloads, workloadName, o.workloads)
@@ -107,9 +84,11 @@ func run(ctx context.Context, o options) error {
 	if err := os.MkdirAll(o.cache, 0o777); err != nil {
 		return err
 	}
-	for i, w := range chosen {
-		if chosen[i].path, err = prepare(ctx, o.cache, w.corpus); err != nil {
-			return err
+	for _, w := range chosen {
+		for _, name := range w.corpora() {
+			if _, err := prepare(ctx, o.cache, name); err != nil {
+				return err
+			}
 		}
 	}
 	if o.prepareOnly {
@@ -127,8 +106,8 @@ func run(ctx context.Context, o options) error {
 	}
 	defer lab.Close()
 	for i, file := range o.files {
-		w := workload{name: filepath.Base(file), rival: "clickhouse", target: 5, path: filepath.Join(lab.Dir, fmt.Sprint("file-", i))}
-		if err := copyClean(file, w.path); err != nil {
+		w := workload{name: filepath.Base(file), rival: "clickhouse", target: 7, corpus: filepath.Join(filepath.Base(lab.Dir), fmt.Sprint("file-", i))}
+		if err := copyClean(file, filepath.Join(o.cache, w.corpus)); err != nil {
 			return err
 		}
 		chosen = append(chosen, w)

@@ -20,29 +20,33 @@ type race struct {
 // A result is how one contender did on one workload.
 type result struct {
 	contender
-	runs   []measure.Usage
-	failed error // it could not finish
-	wrong  error // its output is not ours
-	done   bool  // no more rounds for it
+	expected string // the file that its output must equal
+	runs     []measure.Usage
+	failed   error // it could not finish
+	wrong    error // its output is not ours
+	done     bool  // no more rounds for it
 }
 
 func (r race) run(ctx context.Context, w workload) ([]result, error) {
-	t := task{w, r.lab.Wordcount, filepath.Join(r.lab.Dir, "out"), filepath.Join(r.lab.Dir, "temp"), r.threads}
+	t := task{w, r.lab.Wordcount, r.cache, filepath.Join(r.lab.Dir, "out"), filepath.Join(r.lab.Dir, "temp"), r.threads}
 	var results []result
-	expected := map[string]string{} // our output in each format; making it warms the page cache
+	// Our output, by the portable kernel, so that even a row without a peer is checked. Making it warms the page cache.
+	made := map[string]bool{}
 	for _, c := range r.contenders {
 		if c.command(t).Args == nil {
 			continue
 		}
-		results = append(results, result{contender: c})
-		if expected[c.format] == "" {
-			reference := t
-			reference.out = filepath.Join(r.lab.Dir, "expected."+c.format)
+		reference, name := t, "expected."+c.format
+		if c.name == "baseline" && w.hasOwnAnswer() {
+			reference.workload, name = w.baselineWorkload(), "baseline."+c.format
+		}
+		reference.kernel, reference.out = "go", filepath.Join(r.lab.Dir, name)
+		if !made[reference.out] {
 			if _, err := r.once(ctx, reference, withFlags("--format", c.format)); err != nil {
 				return nil, err
 			}
-			expected[c.format] = reference.out
 		}
+		made[reference.out], results = true, append(results, result{contender: c, expected: reference.out})
 	}
 	for round := range 1 + r.repeats {
 		for i := range results {
@@ -55,7 +59,7 @@ func (r race) run(ctx context.Context, w workload) ([]result, error) {
 				return nil, err
 			}
 			if res.failed = err; err == nil {
-				res.wrong = sameFiles(t.out, expected[res.format])
+				res.wrong = sameFiles(t.out, res.expected)
 			}
 			res.done = res.failed != nil || res.wrong != nil || i > 0 && round == 0 && usage.Wall > r.patience
 			if round > 0 || res.done {
