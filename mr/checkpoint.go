@@ -66,6 +66,13 @@ func (r *run) addToStore(ctx context.Context, sources []input.Source, stream, la
 		return false, err
 	}
 
+	if r.job.BeforeCommit != nil {
+		if err := r.job.BeforeCommit(ctx); err != nil && stream {
+			return false, err
+		} else if err != nil { // counts of files stay good, but their list may have been cut short
+			return false, cmp.Or(r.result.dictionary.Empty(func(p spill.Parts) error { return r.commit(ctx, p, reader, false) }), err)
+		}
+	}
 	dictionary := r.result.dictionary
 	if last {
 		if err := dictionary.Seal(); err != nil {

@@ -1,6 +1,7 @@
 package mr
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"reflect"
@@ -51,6 +52,11 @@ type Job struct {
 	Store string
 	// Checkpoint is the longest time between checkpoints; the default is a minute.
 	Checkpoint time.Duration
+	// BeforeCommit, if set, is called when input has ended and before the Store takes it as complete.
+	// Its error fails the job. It lets a program make sure that no signal has cut a stream short.
+	BeforeCommit func(context.Context) error
+	// Partial lets Open sum only some of the shards of an input.
+	Partial bool
 
 	// OnSkip is told, one call at a time, what Input.SkipBad passes over.
 	OnSkip func(error)

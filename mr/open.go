@@ -12,32 +12,38 @@ import (
 	"example.com/wordcount/spill"
 )
 
-var errUnfinished = errors.New("the store is not finished")
-
 // Open returns the sum of saved stores, which must have been counted with the
-// same keys. It uses the job's machine settings, and needs its Name and Reduce
+// same keys. It refuses stores that overlap, and without Partial a set of shards that
+// is not complete. It uses the job's machine settings, and needs its Name and Reduce
 // if the stores were made with a reducer. If the job has a Store, which must be
 // new, the sum of finished stores is also saved there. The caller must close the result.
 func (j Job) Open(ctx context.Context, stores ...string) (*Result, error) {
-	r, settings, err := j.open(ctx, stores)
-	if err != nil || j.Store == "" {
-		return r, err
+	r, settings, terms, err := j.open(ctx, stores)
+	if err != nil {
+		return nil, err
 	}
-	settings[settingSum] = strconv.Itoa(len(stores))
+	err = checkTerms(terms)
+	if j.Partial && errors.As(err, &r.missing) {
+		err = nil
+	}
+	if err != nil || j.Store == "" {
+		return r.orClose(err)
+	}
+	settings[settingSum], settings[settingTerms] = strconv.Itoa(len(stores)), encodeTerms(terms, r.missing == nil)
 	return r.orClose(j.saveSum(ctx, r, settings))
 }
 
 // Join visits, in order, every key of two finished stores, with its value in
 // each, or zero. The key is valid during the call.
 func (j Job) Join(ctx context.Context, a, b string, visit func(key []byte, a, b int64) error) (err error) {
-	r, _, err := j.open(ctx, []string{a, b})
+	r, _, _, err := j.open(ctx, []string{a, b})
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, r.Close()) }()
 	for i, store := range []string{a, b} {
 		if !r.runs[i].Finished() {
-			return fmt.Errorf("%q: %w; run its count again first", store, errUnfinished)
+			return fmt.Errorf("%q: %w; run its count again first", store, ErrUnfinished)
 		}
 	}
 	return r.work(func(scratch *spill.Runs, limits spill.Limits) error {
@@ -45,18 +51,18 @@ func (j Job) Join(ctx context.Context, a, b string, visit func(key []byte, a, b 
 	})
 }
 
-// open also returns the settings that the stores share.
-func (j Job) open(ctx context.Context, stores []string) (_ *Result, shared map[string]string, err error) {
+// open also returns the settings that the stores share, and what they are made of.
+func (j Job) open(ctx context.Context, stores []string) (_ *Result, shared map[string]string, terms []term, err error) {
 	if len(stores) == 0 {
-		return nil, nil, errors.New("no store to open")
+		return nil, nil, nil, errors.New("no store to open")
 	}
 	if err := j.Validate(); err != nil {
-		return nil, nil, err
+		return nil, nil, nil, err
 	}
 	res := j.resources()
 	r, err := newResult(j, res, res.affordable(dict.Footprint(1)))
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, nil, err
 	}
 	defer func() { _, err = r.orClose(err) }()
 	r.budget.Plan(r.Spare())
@@ -65,30 +71,28 @@ func (j Job) open(ctx context.Context, stores []string) (_ *Result, shared map[s
 	if len(stores) > atOnce {
 		r.addRuns(r.newScratch())
 	}
+	var settings []map[string]string
 	for group := range slices.Chunk(stores, atOnce) {
 		for _, store := range group {
-			settings, err := j.addStore(r, store)
+			runs, err := j.addStore(r, store)
 			if err != nil {
-				return nil, nil, err
+				return nil, nil, nil, err
 			}
-			if shared == nil {
-				shared = settings
-			}
-			if is, first := difference(settings, shared); is != "" {
-				return nil, nil, fmt.Errorf("%q: the store was counted %s, and %q %s", store, is, stores[0], first)
-			}
+			settings = append(settings, runs.Settings())
+			terms = append(terms, termsOf(store, runs.ID(), runs.Settings())...)
 		}
 		if len(stores) > atOnce {
 			if err := r.sumIntoFirst(ctx); err != nil {
-				return nil, nil, err
+				return nil, nil, nil, err
 			}
 		}
 	}
-	return r, shared, nil
+	shared, err = sharedSettings(stores, settings)
+	return r, shared, terms, err
 }
 
-// addStore adds a store to a result, and returns the settings of its keys.
-func (j Job) addStore(r *Result, store string) (map[string]string, error) {
+// addStore adds a store to a result.
+func (j Job) addStore(r *Result, store string) (*spill.Runs, error) {
 	runs, err := spill.Open(store, j.spillConfig())
 	if err != nil {
 		return nil, err
@@ -97,9 +101,9 @@ func (j Job) addStore(r *Result, store string) (map[string]string, error) {
 	r.finished = r.finished && runs.Finished()
 	settings := runs.Settings()
 	if settings == nil {
-		return nil, fmt.Errorf("%q: %w, and holds no counts yet", store, errUnfinished)
+		return nil, fmt.Errorf("%q: %w, and holds no counts yet", store, ErrUnfinished)
 	}
-	return keySettings(settings), j.checkReducer(store, settings)
+	return runs, j.checkReducer(store, settings)
 }
 
 // sumIntoFirst writes the sum of the other sets of runs to the first, and closes them.

@@ -121,7 +121,7 @@ func (r *Result) query(ctx context.Context, q Query, ordered bool, consume func(
 		if err != nil {
 			return err
 		}
-		r.monitor.enter(PhaseWrite)
+		defer r.monitor.during(PhaseWrite)()
 		return consume(pairs, limits)
 	})
 }

@@ -23,6 +23,7 @@ type Result struct {
 	budget    *memory.Budget
 	monitor   *Monitor
 	finished  bool
+	missing   *MissingShardError
 
 	// The pairs are in the dictionary if there is one, and else in the runs.
 	dictionary *dict.Dictionary
@@ -44,8 +45,10 @@ func newResult(j Job, res resources, workers int) (*Result, error) {
 	r := &Result{
 		resources: res, workers: workers, reduce: j.Reduce, budget: res.pool.NewBudget(workers),
 		monitor: j.Monitor, finished: true,
-		newScratch: func() *spill.Runs { return spill.Temp(j.TempDir, j.spillConfig()) },
 	}
+	scratch := j.spillConfig()
+	scratch.OnGarbage = j.OnGarbage
+	r.newScratch = func() *spill.Runs { return spill.Temp(j.TempDir, scratch) }
 	r.budget.OnGarbage = j.OnGarbage
 	if r.monitor == nil {
 		r.monitor = new(Monitor)
@@ -151,6 +154,9 @@ func (r *Result) Lookup(key []byte) (total int64, found bool, err error) {
 
 // Finished is false if the values come from a store whose count was cut short.
 func (r *Result) Finished() bool { return r.finished }
+
+// MissingShards is nil, unless Job.Partial let Open leave out some shards.
+func (r *Result) MissingShards() *MissingShardError { return r.missing }
 
 // Stats describes the work done so far, reading the result included.
 func (r *Result) Stats() Stats { return r.monitor.Stats() }

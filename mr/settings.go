@@ -1,6 +1,7 @@
 package mr
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -15,10 +16,18 @@ const (
 	settingReducer = "reducer"
 	// settingSum marks a saved sum. It does not know which files it covers, so it cannot grow.
 	settingSum = "sum"
+	// settingTerms lists the stores in a saved sum.
+	settingTerms = "terms"
+)
+
+const (
+	settingBy     = "by"
+	settingCounts = "counts"
+	settingShard  = "shard"
 )
 
 // inputSettings may differ between stores that are summed or compared.
-var inputSettings = []string{"field", "counts", "encoding", "members", "shard", settingSum}
+var inputSettings = []string{"field", settingCounts, "encoding", "members", settingShard, settingBy, settingSum, settingTerms}
 
 func (j Job) settings() map[string]string {
 	settings := map[string]string{}
@@ -30,21 +39,41 @@ func (j Job) settings() map[string]string {
 	}
 	in := j.Input
 	set("field", in.Field != "", in.Field)
-	set("counts", in.Counts, "true")
+	set(settingBy, in.By != "", in.By)
+	set(settingCounts, in.Counts, "true")
 	set("encoding", in.Encoding != "", strings.ToLower(in.Encoding))
 	set("members", len(in.Members) > 0, fmt.Sprintf("%q", in.Members))
-	set("shard", in.Shards > 1, fmt.Sprintf("%d/%d", in.Shard, in.Shards))
+	set(settingShard, in.Shards > 1, fmt.Sprintf("%d/%d", in.Shard, in.Shards))
 	set(settingName, j.Name != "", j.Name)
 	set(settingMapper, j.NewMapper != nil, "custom")
 	set(settingReducer, j.Reduce != nil, "custom")
 	return settings
 }
 
-// keySettings leaves the settings that give the keys and values their meaning.
-func keySettings(settings map[string]string) map[string]string {
-	kept := maps.Clone(settings)
-	maps.DeleteFunc(kept, func(name, _ string) bool { return slices.Contains(inputSettings, name) })
-	return kept
+// sharedSettings returns the settings that give the keys and values of a sum their meaning. The stores
+// must agree on them, except that counts read from a list fit any tokens, and groups any field.
+func sharedSettings(stores []string, settings []map[string]string) (map[string]string, error) {
+	model := max(0, slices.IndexFunc(settings, func(s map[string]string) bool { return s[settingCounts] == "" }))
+	shared := maps.Clone(settings[model])
+	maps.DeleteFunc(shared, func(name, _ string) bool {
+		return slices.Contains(inputSettings, name) && name != settingBy && name != settingCounts
+	})
+	for i, own := range settings {
+		own = maps.Clone(own)
+		for _, name := range slices.AppendSeq(slices.Collect(maps.Keys(own)), maps.Keys(shared)) {
+			free := slices.Contains(inputSettings, name) || settings[i][settingCounts] != "" && name != settingName && name != settingReducer
+			if name == settingBy {
+				free = settings[i][name] != "" && shared[name] != ""
+			}
+			if free {
+				own[name] = shared[name]
+			}
+		}
+		if has, otherHas := difference(own, shared); has != "" {
+			return nil, &SettingsError{stores[i], stores[model], has, otherHas}
+		}
+	}
+	return shared, nil
 }
 
 // checkSettings refuses to add to a store what it was not made for.
@@ -53,7 +82,7 @@ func checkSettings(store string, saved, wanted map[string]string) error {
 		return fmt.Errorf("%q: the store is a saved sum and cannot grow; count into a new store, and show both", store)
 	}
 	if was, is := difference(saved, wanted); saved != nil && was != "" {
-		return fmt.Errorf("%q: the store was counted %s, and this run counts %s; use the same settings or another --store", store, was, is)
+		return &SettingsError{Store: store, Has: was, OtherHas: is}
 	}
 	return nil
 }
@@ -78,7 +107,7 @@ func describe(name, value string) string {
 	case settingMapper, settingReducer:
 		name = "a program's own " + name
 	default:
-		name = "--" + name
+		name = optionOf(name)
 	}
 	switch value {
 	case "":
@@ -87,4 +116,17 @@ func describe(name, value string) string {
 		return "with " + name
 	}
 	return fmt.Sprintf("with %s %q", name, value)
+}
+
+// optionOf spells the name of a setting as the field that sets it: "min-length" is Tokens.MinLength.
+func optionOf(name string) string {
+	option := "Tokens."
+	if slices.Contains(inputSettings, name) {
+		option = "Input."
+	}
+	irregular := map[string]string{"tokens": "kind", "ngram": "ngram-max", "input-format": "format"}
+	for word := range strings.FieldsFuncSeq(cmp.Or(irregular[name], name), func(r rune) bool { return r == '-' }) {
+		option += strings.ToUpper(word[:1]) + word[1:]
+	}
+	return option
 }

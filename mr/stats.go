@@ -47,7 +47,7 @@ type Monitor struct {
 	skipped atomic.Int64
 
 	mu         sync.Mutex
-	phase      Phase
+	phases     []*Phase // those under way; the last is the current one
 	since      time.Time
 	seconds    map[Phase]float64
 	readers    []*split.Reader
@@ -61,7 +61,7 @@ func (m *Monitor) Stats() Stats {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.account()
-	s := Stats{Phase: m.phase, Skipped: m.skipped.Load(), Seconds: maps.Clone(m.seconds)}
+	s := Stats{Phase: m.phase(), Skipped: m.skipped.Load(), Seconds: maps.Clone(m.seconds)}
 	for _, reader := range m.readers {
 		p := reader.Progress()
 		s.Total = 0
@@ -89,24 +89,39 @@ func (m *Monitor) account() {
 	if m.seconds == nil {
 		m.seconds = map[Phase]float64{}
 	}
-	if m.phase != "" {
-		m.seconds[m.phase] += now.Sub(m.since).Seconds()
+	if phase := m.phase(); phase != "" {
+		m.seconds[phase] += now.Sub(m.since).Seconds()
 	}
 	m.since = now
 }
 
-func (m *Monitor) enter(phase Phase) (previous Phase) {
+func (m *Monitor) phase() Phase {
+	if len(m.phases) == 0 {
+		return ""
+	}
+	return *m.phases[len(m.phases)-1]
+}
+
+// enter ends all phases, and begins this one.
+func (m *Monitor) enter(phase Phase) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.account()
-	previous, m.phase = m.phase, phase
-	return previous
+	m.phases = []*Phase{&phase}
 }
 
-// during enters a phase until leave is called.
+// during is in a phase until leave is called. Phases that overlap may be left in any order.
 func (m *Monitor) during(phase Phase) (leave func()) {
-	previous := m.enter(phase)
-	return func() { m.enter(previous) }
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.account()
+	m.phases = append(m.phases, &phase)
+	return func() {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		m.account()
+		m.phases = slices.DeleteFunc(m.phases, func(p *Phase) bool { return p == &phase })
+	}
 }
 
 func (m *Monitor) follow(reader *split.Reader, dictionary *dict.Dictionary) {

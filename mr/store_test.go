@@ -165,7 +165,7 @@ func TestStoresRefuseOtherJobs(t *testing.T) {
 	}
 	plain, lower, custom := save(Job{}), save(Job{Tokens: tokens.Options{Lower: true}}), save(Job{Reduce: largest, Name: "max"})
 	sum := t.TempDir()
-	r, err := Job{Store: sum}.Open(t.Context(), plain, plain)
+	r, err := Job{Store: sum}.Open(t.Context(), plain, save(Job{}))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -175,16 +175,16 @@ func TestStoresRefuseOtherJobs(t *testing.T) {
 	failure := func(_ *Result, err error) error { return err }
 	unused := t.TempDir()
 	for want, err := range map[string]error{
-		"nowhere":            failure(Job{Store: unused, Sources: input.Paths("nowhere")}.Run(t.Context())),
-		"no counts yet":      failure(Job{Store: t.TempDir()}.Open(t.Context(), unused)),
-		"without --lower":    failure(Job{Store: lower}.Run(t.Context())),
-		`job name "min"`:     failure(Job{Store: custom, Reduce: largest, Name: "min"}.Run(t.Context())),
-		"cannot grow":        failure(Job{Store: sum}.Run(t.Context())),
-		"with --lower":       failure(Job{}.Open(t.Context(), plain, lower)),
-		"its own reducer":    failure(Job{}.Open(t.Context(), custom)),
-		"another reducer":    failure(Job{Reduce: largest}.Open(t.Context(), plain)),
-		"belongs to the job": failure(Job{Reduce: largest, Name: "min"}.Open(t.Context(), custom)),
-		"already holds":      failure(Job{Store: lower}.Open(t.Context(), plain)),
+		"nowhere":              failure(Job{Store: unused, Sources: input.Paths("nowhere")}.Run(t.Context())),
+		"no counts yet":        failure(Job{Store: t.TempDir()}.Open(t.Context(), unused)),
+		"without Tokens.Lower": failure(Job{Store: lower}.Run(t.Context())),
+		`job name "min"`:       failure(Job{Store: custom, Reduce: largest, Name: "min"}.Run(t.Context())),
+		"cannot grow":          failure(Job{Store: sum}.Run(t.Context())),
+		"with Tokens.Lower":    failure(Job{}.Open(t.Context(), plain, lower)),
+		"its own reducer":      failure(Job{}.Open(t.Context(), custom)),
+		"another reducer":      failure(Job{Reduce: largest}.Open(t.Context(), plain)),
+		"belongs to the job":   failure(Job{Reduce: largest, Name: "min"}.Open(t.Context(), custom)),
+		"already holds":        failure(Job{Store: lower}.Open(t.Context(), plain)),
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

@@ -12,7 +12,6 @@ import (
 	"context"
 	"encoding/binary"
 	"math"
-	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -125,7 +124,9 @@ func (p *sorter) spill() error {
 	l.Workers = l.workersFor(p.scratch.config.Codec.writerMemory() + 2*batchMemory + int64(sorted.longest))
 	written, err := p.scratch.writeRun(p.ctx, Transform(sorted, newRankPrefixer), l)
 	p.runs, p.segments, p.held = append(p.runs, written...), nil, 0
-	runtime.GC() // or the next segments would pile up beside these
+	if collect := p.scratch.config.OnGarbage; collect != nil {
+		collect()
+	}
 	return err
 }
 

@@ -38,11 +38,17 @@ const (
 	AdvanceFallback = store.AdvanceFallback
 )
 
+// The errors of a store that callers act on.
+var (
+	ErrDamaged    = store.ErrDamaged
+	ErrUnfinished = store.ErrUnfinished
+)
+
 var errTemporary = errors.New("temporary runs have no checkpoint")
 
 // Create opens the durable store in dir for one writer, or makes it. Runs that were never committed are dropped.
 func Create(dir string, c Config) (*Runs, error) {
-	s, err := store.Create(c.FS, dir)
+	s, err := store.Create(c.disk, dir)
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +57,7 @@ func Create(dir string, c Config) (*Runs, error) {
 
 // Open opens the durable store in dir for reading. Any number of processes may, on read-only media too.
 func Open(dir string, c Config) (*Runs, error) {
-	s, err := store.Open(c.FS, dir)
+	s, err := store.Open(c.disk, dir)
 	if err != nil {
 		return nil, err
 	}
@@ -194,6 +200,9 @@ func (r *Runs) Settings() map[string]string { return r.state().Settings }
 
 // Finished returns what the last commit said.
 func (r *Runs) Finished() bool { return r.state().Finished }
+
+// ID names a durable store, and its copies. It is empty until the first commit in format version 2.
+func (r *Runs) ID() string { return r.store.ID() }
 
 // Pending returns that of the last commit.
 func (r *Runs) Pending() []byte { return r.state().Pending }

@@ -38,7 +38,7 @@ func TestFirstFormatStillOpens(t *testing.T) {
 }
 
 func newDurable(t *testing.T) *Runs {
-	r, err := Create("s", Config{FS: storetest.NewMemory()})
+	r, err := Create("s", Config{disk: storetest.NewMemory()})
 	check(t, err)
 	t.Cleanup(func() { check(t, r.Close()) })
 	return r

@@ -40,7 +40,7 @@ func checkHolds(t *testing.T, r *Runs, want model) {
 func TestFallbackAgreesWithModel(t *testing.T) {
 	t.Parallel()
 	rng, disk := seeded(2), storetest.NewMemory()
-	r, err := Create("s", Config{FS: disk})
+	r, err := Create("s", Config{disk: disk})
 	check(t, err)
 	var fallback, candidate model
 	now, pending, reverts := model{}, "", 0
@@ -49,7 +49,7 @@ func TestFallbackAgreesWithModel(t *testing.T) {
 		case 0:
 			disk = disk.AfterPowerCut(pick(rng, 0, 50), rng)
 			check(t, r.Close())
-			r, err = Create("s", Config{FS: disk})
+			r, err = Create("s", Config{disk: disk})
 			check(t, err)
 			candidate = nil
 		case 1:
@@ -116,7 +116,7 @@ func TestUpgradeSurvivesPowerCuts(t *testing.T) {
 	rng, disk := seeded(3), storetest.NewMemory()
 	check(t, disk.Load("s", os.DirFS("testdata/store-v1")))
 	var cuts []storetest.Memory
-	r, err := Create("s", Config{FS: storetest.Watch(disk, func(op storetest.Op) error {
+	r, err := Create("s", Config{disk: storetest.Watch(disk, func(op storetest.Op) error {
 		if op.Changes {
 			cuts = append(cuts, disk.AfterPowerCut(pick(rng, 0, 50, 100), rng))
 		}
@@ -129,7 +129,7 @@ func TestUpgradeSurvivesPowerCuts(t *testing.T) {
 	check(t, cmp.Or(r.Rollback(), r.Commit(t.Context(), model{"new": 1}.parts(), Checkpoint{Pending: []byte("x")}, roomy), r.Close()))
 	upgraded := 0
 	for _, cut := range append(cuts, disk) {
-		r, err := Open("s", Config{FS: cut})
+		r, err := Open("s", Config{disk: cut})
 		check(t, err)
 		want := firstFormat()[0].add(firstFormat()[1])
 		if r.Pending() != nil {

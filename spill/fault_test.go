@@ -97,7 +97,7 @@ func TestFaultInEachOperationOfASpill(t *testing.T) {
 	s := newScript(3, 3, 60_000)
 	dir := t.TempDir()
 	eachFault(t, func() store.FS { return nil }, func(t *testing.T, _, faulty store.FS) (err error) {
-		r := Temp(dir, Config{FS: faulty})
+		r := Temp(dir, Config{disk: faulty})
 		for _, m := range slices.Concat(s.steps...) {
 			err = cmp.Or(err, r.Write(t.Context(), m.parts(), tight))
 		}
@@ -119,7 +119,7 @@ func TestFaultInEachOperationOfASpill(t *testing.T) {
 }
 
 func TestSpillsNeverSync(t *testing.T) {
-	r := newTemp(t, Config{FS: storetest.Watch(nil, func(op storetest.Op) error {
+	r := newTemp(t, Config{disk: storetest.Watch(nil, func(op storetest.Op) error {
 		if op.Syncs {
 			t.Error("a temporary run synced")
 		}

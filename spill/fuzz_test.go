@@ -70,7 +70,7 @@ func FuzzMerge(f *testing.F) {
 	f.Add(seedBlock(), seedBlock(), []byte("a"))
 	f.Add([]byte("\x00\x01\x05apple\x04\x01\x01y"), []byte("\x00\x01\x01a\x09\x01\x00"), []byte(nil))
 	f.Add([]byte("\x00\xff\xff\x80"), []byte("\x00\x01\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01"), []byte(nil))
-	r, err := Create("s", Config{FS: storetest.NewMemory()})
+	r, err := Create("s", Config{disk: storetest.NewMemory()})
 	check(f, err)
 	defer r.Close()
 	c, err := newCompressor(S2)

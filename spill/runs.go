@@ -15,7 +15,10 @@ import (
 type Config struct {
 	Codec  Codec
 	Reduce Reducer
-	FS     store.FS // nil is the real disk
+	// OnGarbage, if set, is called when a sort has let go of much of the Go heap.
+	OnGarbage func()
+
+	disk store.FS // nil is the real one
 }
 
 // Stats says what a set of runs has written since it was opened.
@@ -74,7 +77,7 @@ func (r *Runs) open() (_ *store.Store, err error) {
 	case r.readOnly:
 		err = r.store.Explain(errReadOnly)
 	case r.store == nil:
-		r.store, err = store.Temp(r.config.FS, r.dir)
+		r.store, err = store.Temp(r.config.disk, r.dir)
 	}
 	return r.store, err
 }

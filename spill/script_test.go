@@ -45,7 +45,7 @@ func stepsDone(r *Runs) int {
 // run does the steps that are left, and tells committed of each.
 func (s script) run(dir string, disk store.FS, committed func(steps int)) (err error) {
 	ctx := context.Background()
-	r, err := Create(dir, Config{FS: disk})
+	r, err := Create(dir, Config{disk: disk})
 	if err != nil {
 		return err
 	}
@@ -90,7 +90,7 @@ func ledgerOf(entries map[string]string) func(func(key, value []byte) bool) {
 // verify returns how many steps a store holds, or an error in reading it. Whatever it does read must be exact.
 func (s script) verify(t *testing.T, dir string, disk store.FS) (done int, err error) {
 	t.Helper()
-	r, err := Open(dir, Config{FS: disk})
+	r, err := Open(dir, Config{disk: disk})
 	if err != nil {
 		return 0, err
 	}

@@ -18,6 +18,7 @@ import (
 // The first byte of the key of a checkpoint's row.
 const (
 	headRow     = 'h'
+	idRow       = 'i'
 	ledgerRow   = 'l'
 	pendingRow  = 'p'
 	runRow      = 'r'
@@ -28,7 +29,8 @@ const (
 type checkpoint struct {
 	State
 	number    uint64 // commits count from 1
-	ledger    []Run  // oldest first
+	id        string
+	ledger    []Run // oldest first
 	fallback  *snapshot
 	candidate *snapshot // is not saved
 }
@@ -69,6 +71,7 @@ func (c *checkpoint) rows(add func(key, value []byte) error) error {
 		addRuns(c.fallback.ledger, fallbackRow, ledgerRow)
 		addRuns(c.fallback.counts, fallbackRow, runRow)
 	}
+	rows[string(idRow)] = []byte(c.id)
 	if len(c.Pending) > 0 {
 		rows[string(pendingRow)] = c.Pending
 	}
@@ -120,6 +123,8 @@ func parseCheckpoint(rows iter.Seq2[[]byte, []byte]) (checkpoint, error) {
 			ok = parseRun(value, &c.ledger)
 		case key[0] == runRow:
 			ok = parseRun(value, &c.Runs)
+		case key[0] == idRow:
+			ok, c.id = true, string(value)
 		case key[0] == pendingRow:
 			ok, c.Pending = len(value) > 0, slices.Clone(value)
 		case key[0] == fallbackRow && len(key) == 1:

@@ -6,7 +6,9 @@ package store
 // which becomes the fallback once the inputs that were open at that commit have proved sound.
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"iter"
 	"maps"
 	"slices"
@@ -39,6 +41,13 @@ func (s *Store) State() State {
 	defer s.mu.RUnlock()
 	c := s.committed
 	return State{maps.Clone(c.Settings), c.Finished, slices.Clone(c.Pending), slices.Clone(c.Runs)}
+}
+
+// ID is a random name that the store got at its first commit, and shares only with its copies. Version 1 has none.
+func (s *Store) ID() string {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.committed.id
 }
 
 // HasFallback reports whether the last commit was tentative.
@@ -96,7 +105,7 @@ func (s *Store) Revert(pending []byte) ([]Run, error) {
 
 // install makes next the checkpoint, and drops the runs of the ledger that only the last one held.
 func (s *Store) install(next checkpoint) ([]Run, error) {
-	next.number = s.committed.number + 1
+	next.number, next.id = s.committed.number+1, cmp.Or(s.committed.id, rand.Text())
 	draft := &Draft{store: s}
 	defer draft.Discard()
 	err := s.upgrade()

@@ -183,15 +183,18 @@ func (s *Store) lock(mode int) error {
 		return nil // no other process can see a disk in memory
 	}
 	file := flock.New(s.versionFile(s.oldest), flock.SetFlag(mode))
-	try, refusal := file.TryLock, "another run is writing or reading the store; wait for that to end"
+	try, refusal := file.TryLock, errors.New("another run is writing or reading the store; wait for that to end")
 	if mode == os.O_RDONLY {
-		try, refusal = file.TryRLock, "the store is not finished: another run is writing it"
+		try, refusal = file.TryRLock, fmt.Errorf("%w: another run is writing it", ErrUnfinished)
 	}
 	if locked, err := try(); !locked {
 		if mode == os.O_RDONLY && hasNoLocks(err) {
 			return nil // no writer can have got in either
 		}
-		return cmp.Or(err, errors.New(refusal))
+		if err != nil {
+			return fmt.Errorf("cannot lock the store: %w", err)
+		}
+		return refusal
 	}
 	s.release = file.Close
 	return nil

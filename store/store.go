@@ -31,6 +31,9 @@ type FS = vfs.FS
 // ErrDamaged is in the chain of every error that reports bytes other than those written.
 var ErrDamaged = errors.New("the store is damaged")
 
+// ErrUnfinished is in the chain of the error for a store that is being written.
+var ErrUnfinished = errors.New("the store is not finished")
+
 // Store is an open store. Its methods are safe for concurrent use, but for Commit with itself and Close.
 type Store struct {
 	dir             string
@@ -158,6 +161,8 @@ func (e *storeError) Error() string {
 			plain = fmt.Sprintf("%s %s: %s", failed.Op, filepath.Base(failed.Path), plain)
 		} else if filepath.Clean(failed.Path) != filepath.Clean(e.dir) {
 			plain = fmt.Sprintf("%s %q: %s", failed.Op, failed.Path, plain)
+		} else if failed.Op == "sync" {
+			plain = "cannot sync the folder: " + plain
 		}
 		cause = strings.Replace(cause, failed.Error(), plain, 1)
 	}

@@ -302,7 +302,7 @@ func FuzzCheckpoint(f *testing.F) {
 	}
 	separator := []byte("|")
 	f.Add(bytes.Join(list(checkpoint{number: 1}), separator))
-	f.Add(bytes.Join(list(checkpoint{State{map[string]string{"lower": "true"}, true, []byte("p"), []Run{{3, 400, 2, 0, 7}}}, 9, []Run{{ID: 4}}, &snapshot{counts: []Run{{ID: 2}}}, nil}), separator))
+	f.Add(bytes.Join(list(checkpoint{State{map[string]string{"lower": "true"}, true, []byte("p"), []Run{{3, 400, 2, 0, 7}}}, 9, "id", []Run{{ID: 4}}, &snapshot{counts: []Run{{ID: 2}}}, nil}), separator))
 	f.Add([]byte("h|"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		c, err := parseCheckpoint(rowsOf(bytes.Split(data, separator)))

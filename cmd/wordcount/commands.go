@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 
+	"example.com/wordcount/cmd/wordcount/internal/interrupt"
 	"example.com/wordcount/mr"
 	"example.com/wordcount/mr/output"
 	"example.com/wordcount/mr/output/hadoop"
@@ -22,6 +23,10 @@ func (inv *invocation) count(ctx context.Context) error {
 			return written, err
 		}
 		defer func() { err = cmp.Or(err, result.Close()) }()
+		// The input has ended. If a signal ended it, nothing may be printed or committed.
+		if err := interrupt.Settle(ctx); err != nil {
+			return written, err
+		}
 		if written, err = output.Write(ctx, w, result, inv.Output); err != nil || result.Finished() {
 			return written, err
 		}
@@ -48,6 +53,9 @@ func (inv *invocation) show(ctx context.Context) error {
 			written, err = inv.lookUp(w, result)
 		} else {
 			written, err = output.Write(ctx, w, result, inv.Output)
+		}
+		if missing := result.MissingShards(); err == nil && missing != nil {
+			inv.stderr.Say("shard %d/%d is missing, so these counts are not the total", missing.Shard, missing.Shards)
 		}
 		if err != nil || result.Finished() {
 			return written, err
@@ -78,7 +86,7 @@ func (inv *invocation) unfinished(stores ...string) error {
 	if len(stores) > 1 {
 		fact = "one of the stores is not finished, so these counts are not their total"
 	}
-	if inv.Partial {
+	if inv.Job.Partial {
 		inv.stderr.Say("%s", fact)
 		return nil
 	}

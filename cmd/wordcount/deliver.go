@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"os"
 	"time"
@@ -24,7 +25,7 @@ func (inv *invocation) deliver(ctx context.Context, work func(io.Writer) (output
 	defer out.discard()
 	inv.Output.Width, inv.Output.Terminal = out.width, out.width > 0
 	if err := inv.Output.Validate(); err != nil {
-		return usageError{err}
+		return usageError{fmt.Errorf("%w: name a file with -o", err)} // the flags have ruled out all else
 	}
 
 	var page *destination
@@ -127,8 +128,7 @@ func (d *destination) Write(p []byte) (int, error) {
 	return d.w.Write(p)
 }
 
-// commit refuses after a signal, which may also have cut short the program
-// that fed the input.
+// commit refuses after a signal.
 func (d *destination) commit(ctx context.Context) error {
 	if err := ctx.Err(); err != nil || d.file == nil {
 		return err

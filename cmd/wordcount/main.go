@@ -58,6 +58,7 @@ func run(ctx context.Context, args []string, stderr *console.Console) (err error
 	if err := inv.prepareJob(ctx); err != nil {
 		return err
 	}
+	inv.Job.BeforeCommit = interrupt.Settle
 	inv.startProgress()
 	defer inv.stopProgress()
 

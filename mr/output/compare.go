@@ -61,7 +61,7 @@ func Compare(ctx context.Context, w io.Writer, j mr.Job, a, b string, o Options)
 			return visit(contrast{key: key, a: inA, b: inB, g2: total.g2(inA, inB)})
 		})
 	}
-	scratch := spill.Temp(j.TempDir, spill.Config{Codec: j.SpillCodec})
+	scratch := spill.Temp(j.TempDir, spill.Config{Codec: j.SpillCodec, OnGarbage: j.OnGarbage})
 	defer func() { err = cmp.Or(err, scratch.Close()) }()
 	ranked, err := rank(ctx, all, o.Query.Top, scratch, limits)
 	if err != nil {

@@ -7,8 +7,10 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 
+	"example.com/wordcount/mr/output/internal/disk"
 	"example.com/wordcount/mr/output/internal/fault"
 )
 
@@ -16,7 +18,7 @@ const maxLinks = 40
 
 // A File is an output file that appears whole or not at all.
 //
-// It is written beside its place and renamed into it, with the permissions of the file it
+// It is written beside its place, synced and renamed into it, with the permissions of the file it
 // replaces. On Linux it has no name until then, so even a killed process leaves nothing.
 // A symbolic link is followed, not replaced. Devices, pipes and names of open descriptors,
 // such as /dev/stdout, are written in place.
@@ -25,7 +27,9 @@ type File struct {
 	path   string // as the caller named it, for errors
 	target string // what Commit replaces; empty when writing in place
 	temp   string // empty while the file has no name
-	done   bool
+
+	size        int64
+	writingBack sync.Mutex
 }
 
 // Create starts a file that Commit will put at path.
@@ -113,12 +117,23 @@ func (f *File) Fd() uintptr { return f.file.Fd() }
 
 func (f *File) Write(data []byte) (int, error) {
 	n, err := f.file.Write(data)
+	f.size += int64(n)
+	if over := f.size % disk.WritebackStep; f.target != "" && over < int64(n) && f.writingBack.TryLock() {
+		go func(size int64) { // the request can block
+			defer f.writingBack.Unlock()
+			disk.StartWriteback(f.file, size)
+		}(f.size - over)
+	}
 	return n, fault.At(f.path, "write", err)
 }
 
-// Commit closes the file and puts it in place. It does not wait for the disk, so a power cut soon
-// after can leave the file short.
+// Commit closes the file and puts it in place, so that it survives a power cut.
 func (f *File) Commit() error {
+	if f.target != "" {
+		if err := disk.Sync(f.file); err != nil {
+			return fault.At(f.path, "sync", err)
+		}
+	}
 	if f.target != "" && f.temp == "" {
 		temp := f.newTempPath()
 		if err := linkUnnamed(f.file, temp); err != nil {
@@ -129,24 +144,22 @@ func (f *File) Commit() error {
 	if err := f.file.Close(); err != nil {
 		return fault.At(f.path, "write", err)
 	}
-	if f.target != "" {
-		if err := os.Rename(f.temp, f.target); err != nil {
-			return fault.At(f.path, "replace", err)
-		}
+	if f.target == "" {
+		return nil
 	}
-	f.done = true
-	return nil
+	if err := os.Rename(f.temp, f.target); err != nil {
+		return fault.At(f.path, "replace", err)
+	}
+	f.temp = ""
+	return fault.At(f.path, "sync its folder", disk.SyncDir(filepath.Dir(f.target)))
 }
 
 // Close discards the file unless it was committed. It may be called more than once.
 func (f *File) Close() error {
-	if f.done {
-		return nil
-	}
-	f.done = true
 	_ = f.file.Close() // what it held is given up anyway
-	if f.temp == "" {
+	temp := f.temp
+	if f.temp = ""; temp == "" {
 		return nil
 	}
-	return os.Remove(f.temp)
+	return os.Remove(temp)
 }

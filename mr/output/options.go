@@ -36,7 +36,7 @@ func Formats() []Format { return []Format{TSV, Space, Uniq, JSONL, CSV, Parquet,
 // Validate reports whether f is a known format.
 func (f Format) Validate() error {
 	if f != "" && !slices.Contains(Formats(), f) {
-		return fmt.Errorf("unknown format %q: --format takes one of %v", string(f), Formats())
+		return fmt.Errorf("unknown format %q: Options.Format takes one of %v", string(f), Formats())
 	}
 	return nil
 }
@@ -61,6 +61,19 @@ func CompressionFor(path string) Compression {
 	return ""
 }
 
+// FormatFor returns the format that a file's name calls for, before any ending of a compression. It may be empty.
+func FormatFor(path string) Format {
+	if CompressionFor(path) != "" {
+		path = strings.TrimSuffix(path, filepath.Ext(path))
+	}
+	switch f := Format(strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))); f {
+	case CSV, JSONL, Parquet:
+		return f
+	default:
+		return ""
+	}
+}
+
 // Options say what to write and how. The zero value is every pair, in key order, as TSV.
 type Options struct {
 	Format   Format
@@ -78,7 +91,7 @@ func (o Options) Validate() error {
 	case o.Compress != "" && o.Compress != Gzip && o.Compress != Zstd:
 		return fmt.Errorf("unknown compression %q", string(o.Compress))
 	case o.Terminal && o.Format == Parquet:
-		return errors.New("--format parquet is binary and is not written to a terminal: name a file with -o")
+		return errors.New("Options.Format parquet is binary and is not written to a terminal")
 	}
 	return o.Format.Validate()
 }

@@ -16,6 +16,7 @@ import (
 
 	"example.com/wordcount/mr"
 	"example.com/wordcount/mr/output"
+	"example.com/wordcount/mr/output/internal/disk"
 	"example.com/wordcount/mr/output/internal/fault"
 	"example.com/wordcount/mr/tokens"
 )
@@ -33,6 +34,9 @@ type Job struct {
 // Run counts the job's inputs into its output folder, which must not exist. Base gives the
 // resources, and its sources and tokens are replaced. A run that fails removes the folder.
 func (j *Job) Run(ctx context.Context, base mr.Job) (written output.Written, err error) {
+	if base.Input.By != "" {
+		return written, errors.New("the part files of Hadoop's example have no groups, so Input.By does not apply")
+	}
 	if _, err := os.Lstat(j.out); err == nil {
 		return written, j.errExists()
 	}
@@ -55,10 +59,22 @@ func (j *Job) Run(ctx context.Context, base mr.Job) (written output.Written, err
 		return written, err
 	}
 	written, err = j.writeParts(ctx, result)
-	if err = cmp.Or(err, result.Close()); err != nil || j.noSuccess {
+	if err = cmp.Or(err, result.Close()); err == nil && base.BeforeCommit != nil {
+		err = base.BeforeCommit(ctx)
+	}
+	if err != nil {
 		return written, err
 	}
-	return written, appendFile(filepath.Join(j.out, "_SUCCESS"), nil)
+	return written, j.commit()
+}
+
+// commit puts the names of the parts on disk, and only then _SUCCESS.
+func (j *Job) commit() error {
+	syncDir := func(dir string) error { return fault.At(dir, "sync", disk.SyncDir(dir)) }
+	if err := cmp.Or(syncDir(j.out), syncDir(filepath.Join(j.out, ".."))); err != nil || j.noSuccess {
+		return err
+	}
+	return cmp.Or(appendFile(filepath.Join(j.out, "_SUCCESS"), nil, disk.Sync), syncDir(j.out))
 }
 
 // claimFolder makes the output folder before the counting, so that two runs cannot share it.

@@ -154,7 +154,7 @@ func TestTheListOfInputsIsCharged(t *testing.T) {
 	if err := listInputs(t.Context(), []string{"in"}, &job); err != nil || len(job.Sources) != 2 || job.Memory != mr.MinMemory {
 		t.Errorf("%d sources leave %d bytes: %v", len(job.Sources), job.Memory, err)
 	}
-	if err := listInputs(t.Context(), []string{"in"}, &job); err == nil || !strings.Contains(err.Error(), "--memory") {
+	if err := listInputs(t.Context(), []string{"in"}, &job); err == nil || !strings.Contains(err.Error(), "Job.Memory") {
 		t.Errorf("a list that does not fit gave %v", err)
 	}
 }

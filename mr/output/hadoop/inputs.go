@@ -93,7 +93,7 @@ func (l *listing) addFile(path string) error {
 		return nil
 	}
 	if l.job.Memory -= int64(len(path) + sourceMemory); l.job.Memory < mr.MinMemory {
-		return fmt.Errorf("%q: the list of inputs outgrows the memory at file %d; raise --memory", path, len(l.job.Sources))
+		return fmt.Errorf("%q: the list of inputs outgrows the memory at file %d; raise Job.Memory", path, len(l.job.Sources))
 	}
 	return nil
 }

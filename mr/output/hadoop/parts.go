@@ -15,9 +15,11 @@ import (
 
 	"example.com/wordcount/mr"
 	"example.com/wordcount/mr/output"
+	"example.com/wordcount/mr/output/internal/disk"
 	"example.com/wordcount/mr/output/internal/fault"
 	"example.com/wordcount/mr/output/internal/frame"
 	"example.com/wordcount/mr/output/internal/rows"
+	"example.com/wordcount/spill/group"
 )
 
 const (
@@ -115,10 +117,11 @@ type partFiles struct {
 	prefix  string
 	size    int // of each buffer
 	buffers [][]byte
+	written []int64
 }
 
 func newPartFiles(prefix string, reducers int, memory int64) *partFiles {
-	return &partFiles{prefix, int(min(memory/int64(reducers), maxPartBuffer)), make([][]byte, reducers)}
+	return &partFiles{prefix, int(min(memory/int64(reducers), maxPartBuffer)), make([][]byte, reducers), make([]int64, reducers)}
 }
 
 func (f *partFiles) add(part uint32, lines []byte) error {
@@ -140,28 +143,45 @@ func (f *partFiles) add(part uint32, lines []byte) error {
 	return nil
 }
 
-// finish writes what is buffered, and so makes the files of empty parts too.
+// finish writes what is buffered, and so makes the files of empty parts too. It then syncs
+// the parts, a few at once so that the file system can commit them together.
 func (f *partFiles) finish(ctx context.Context) error {
+	const syncsAtOnce = 8
 	for part, buf := range f.buffers {
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
-		if err := f.write(part, buf); err != nil {
+		if err := cmp.Or(context.Cause(ctx), f.write(part, buf)); err != nil {
 			return err
 		}
 	}
-	return nil
+	g, ctx := group.New(ctx)
+	for first := range syncsAtOnce {
+		g.Go(func() (err error) {
+			for part := first; part < len(f.buffers) && err == nil; part += syncsAtOnce {
+				err = cmp.Or(context.Cause(ctx), appendFile(f.path(part), nil, disk.Sync))
+			}
+			return err
+		})
+	}
+	return g.Wait()
 }
+
+func (f *partFiles) path(part int) string { return fmt.Sprintf("%s-r-%05d", f.prefix, part) }
 
 func (f *partFiles) write(part int, data []byte) error {
-	return appendFile(fmt.Sprintf("%s-r-%05d", f.prefix, part), data)
+	return appendFile(f.path(part), data, func(file *os.File) error {
+		before := f.written[part]
+		if f.written[part] += int64(len(data)); f.written[part]/disk.WritebackStep > before/disk.WritebackStep {
+			disk.StartWriteback(file, f.written[part]/disk.WritebackStep*disk.WritebackStep)
+		}
+		return nil
+	})
 }
 
-func appendFile(path string, data []byte) error {
+// appendFile calls then before it closes the file.
+func appendFile(path string, data []byte, then func(*os.File) error) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
 	if err == nil {
 		_, err = file.Write(data)
-		err = cmp.Or(err, file.Close())
+		err = cmp.Or(err, then(file), file.Close())
 	}
 	return fault.At(path, "write", err)
 }

@@ -27,7 +27,6 @@ type Options struct {
 	Progress   string // "auto", "always" or "never"
 	Memory     int64  // of the whole process; 0 for the default
 	Keys       []string
-	Partial    bool
 	Defines    []string
 
 	Help, Version bool

@@ -23,7 +23,8 @@ func (o *Options) outputFlags() []Flag {
 			"`jsonl`, `csv` (for spreadsheets), `parquet`, `bars` (a chart for the terminal) or `none`.",
 	}, {
 		Name: "output", Short: "o", Arg: "FILE", Commands: printing, set: text(&o.OutputPath),
-		Help: "Write to FILE, whole or not at all. A name that ends in `.gz` or `.zst` compresses.",
+		Help: "Write to FILE, whole or not at all. A name that ends in `.csv`, `.jsonl` or `.parquet` chooses " +
+			"that format, and a further `.gz` or `.zst` compresses.",
 	}, {
 		Name: "report", Arg: "FILE", set: text(&o.Report),
 		Help: "Also write an HTML page about the counts. It has totals, top keys, a Zipf plot, coverage and key lengths.",
@@ -51,7 +52,7 @@ func (o *Options) storeFlags() []Flag {
 		Name: "prefix", Arg: "TEXT", set: raw(&o.Output.Query.Prefix),
 		Help: "Print only keys that start with TEXT.",
 	}, {
-		Name: "partial", Commands: Count | Show, set: on(&o.Partial),
-		Help: "Accept a store whose count has not finished. Otherwise printing one ends in failure.",
+		Name: "partial", Option: "Job.Partial", Commands: Count | Show, set: on(&o.Job.Partial),
+		Help: "Accept a store whose count has not finished, or a sum that lacks shards. Otherwise either ends in failure.",
 	}}
 }

@@ -1,6 +1,7 @@
 package flags
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -51,6 +52,7 @@ func Parse(args []string) (*Options, error) {
 		o.OutputPath = ""
 	}
 	o.Output.Compress = output.CompressionFor(o.OutputPath)
+	o.Output.Format = cmp.Or(o.Output.Format, output.FormatFor(o.OutputPath))
 	o.Output.Query.ByCount = o.sort == "count" || o.sort == "" && o.Output.Query.Top > 0
 	if err := o.check(); err != nil {
 		return nil, err
@@ -71,6 +73,9 @@ func (f *Flag) apply(c Command, value string) error {
 	return nil
 }
 
+// otherCompressions end the names of files that their readers would not expect to be plain.
+var otherCompressions = []string{".xz", ".bz2", ".lz4", ".lzma", ".lz", ".lzo", ".br", ".snappy", ".sz", ".deflate", ".z", ".zstd", ".gzip", ".zip", ".7z", ".tgz"}
+
 // check refuses the combinations that only the command can judge. The library
 // judges the job.
 func (o *Options) check() error {
@@ -86,6 +91,12 @@ func (o *Options) check() error {
 		return errors.New("--checkpoint needs --store, which says where to save")
 	case o.Job.Input.FilesFrom == "-" && slices.Contains(o.Args, "-"):
 		return errors.New("standard input cannot be both the text and the list for --files-from")
+	case o.OutputPath != "" && o.Output.Format == output.None:
+		return errors.New("--format none leaves nothing to write to --output")
+	case slices.Contains(otherCompressions, strings.ToLower(filepath.Ext(o.OutputPath))):
+		return fmt.Errorf("--output %q: only .gz and .zst are written; for %s, pipe the output through its compressor", o.OutputPath, filepath.Ext(o.OutputPath))
+	case o.Report != "" && o.Job.Input.By != "":
+		return errors.New("--report describes one vocabulary, so it excludes --by")
 	case o.Report == "-":
 		return errors.New("--report needs the name of a file")
 	case o.Report != "" && filepath.Clean(o.Report) == filepath.Clean(o.OutputPath):

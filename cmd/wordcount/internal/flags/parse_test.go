@@ -35,7 +35,7 @@ func TestEveryValueLandsInItsPlace(t *testing.T) {
 			Memory: 3 << 29,
 			Job:    mr.Job{Threads: 3, TempDir: "t", SpillCodec: "zstd", SplitSize: 4096, Store: "s", Checkpoint: 5 * time.Second},
 		},
-		"show --key= --key b --partial s": {Command: Show, Args: []string{"s"}, Keys: []string{"", "b"}, Partial: true},
+		"show --key= --key b --partial s": {Command: Show, Args: []string{"s"}, Keys: []string{"", "b"}, Job: mr.Job{Partial: true}},
 		"hadoop -D a=1 -Db=2 in out":      {Command: Hadoop, Args: []string{"in", "out"}, Defines: []string{"a=1", "b=2"}},
 		"count count -- -k":               {Args: []string{"count", "-k"}},
 	} {

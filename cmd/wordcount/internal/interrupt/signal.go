@@ -39,19 +39,31 @@ func (s Signal) Status() int { return 128 + int(s) }
 // caller can clean up.
 func Watch() context.Context {
 	signal.Ignore(syscall.SIGPIPE)
-	signals := make(chan os.Signal, 1)
+	signals := make(chan os.Signal, 8) // a signal that finds it full is lost
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
+	if marker != nil {
+		signal.Notify(signals, marker)
+	}
 	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
 		signal.Notify(signals, syscall.SIGHUP)
 	}
 
 	ctx, cancel := context.WithCancelCause(context.Background())
+	watched.ctx, watched.marked, watched.settled = ctx, make(chan struct{}, 1), time.Now()
 	go func() {
-		cancel(Signal((<-signals).(syscall.Signal)))
-		first := time.Now()
+		var first time.Time
 		for s := range signals {
-			if time.Since(first) > echo {
-				os.Exit(Signal(s.(syscall.Signal)).Status())
+			switch cause := Signal(s.(syscall.Signal)); {
+			case s == marker:
+				select {
+				case watched.marked <- struct{}{}:
+				default:
+				}
+			case first.IsZero():
+				first = time.Now()
+				cancel(cause)
+			case time.Since(first) > echo:
+				os.Exit(cause.Status())
 			}
 		}
 	}()

@@ -4,6 +4,7 @@ package interrupt
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -47,5 +48,27 @@ func TestSecondSignalEndsAtOnce(t *testing.T) {
 	signalAfter("interrupted", 2*echo, syscall.SIGTERM)
 	if err := child.Wait(); child.ProcessState.ExitCode() != 143 {
 		t.Errorf("ended with %v, want status 143", err)
+	}
+}
+
+// The test runs itself many times, as a process that settles as soon as it has been signalled.
+func TestSettleSeesASignalJustSent(t *testing.T) {
+	const asChild = "INTERRUPT_TEST_SETTLE"
+	if os.Getenv(asChild) != "" {
+		ctx := Watch()
+		if err := cmp.Or(Settle(ctx), syscall.Kill(os.Getpid(), syscall.SIGTERM)); err != nil {
+			t.Fatal(err)
+		}
+		if err := Settle(context.WithoutCancel(ctx)); err != Signal(syscall.SIGTERM) || ctx.Err() == nil {
+			t.Fatalf("Settle gave %v", err)
+		}
+		return
+	}
+	for range 50 {
+		child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
+		child.Env = append(os.Environ(), asChild+"=1", "GORACE=atexit_sleep_ms=0")
+		if output, err := child.CombinedOutput(); err != nil {
+			t.Fatalf("%v: %s", err, output)
+		}
 	}
 }
