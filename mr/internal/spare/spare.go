@@ -3,8 +3,8 @@
 // A sync.Pool would do, but for the budget: what lies idle is charged to
 // nobody, so it has to stay small. Here idle things are held weakly, like
 // garbage, and their sizes are added up. Before anything new is allocated, a
-// sum that has grown past a small share of the budget forces a collection.
-// Files that need the same sizes one after another never pay for one.
+// sum that has grown past a small share of the budget is reported to the host,
+// which may collect. Files that need the same sizes never cause that.
 package spare
 
 import (
@@ -19,7 +19,7 @@ import (
 // IdleShare of the budget, as a divisor, may lie idle.
 const IdleShare = 32
 
-// idle counts the bytes given up since the last forced collection.
+// idle counts the bytes given up since the last report.
 var idle atomic.Int64
 
 // Round returns the size class of n, which is at most a quarter larger, so
@@ -33,7 +33,7 @@ func Round(n int) int {
 	return (n + step - 1) &^ (step - 1)
 }
 
-// Reclaim collects what lies idle if that is too much. Call it before
+// Reclaim reports what lies idle if that is too much. Call it before
 // allocating something that no pool holds.
 func Reclaim(b *memory.Budget) {
 	if n := idle.Load(); n > b.Pool().Limit()/IdleShare && idle.CompareAndSwap(n, 0) {
