@@ -83,6 +83,8 @@ func alias(bare string) string {
 		return "big5"
 	case "eucjp":
 		return "euc-jp"
+	case "iso2022jp":
+		return "iso-2022-jp"
 	case "macroman":
 		return "macintosh"
 	case "utf8sig":
