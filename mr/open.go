@@ -18,7 +18,7 @@ import (
 // if the stores were made with a reducer. If the job has a Store, which must be
 // new, the sum of finished stores is also saved there. The caller must close the result.
 func (j Job) Open(ctx context.Context, stores ...string) (*Result, error) {
-	r, settings, terms, err := j.open(ctx, stores)
+	r, terms, err := j.open(ctx, stores)
 	if err != nil {
 		return nil, err
 	}
@@ -29,40 +29,57 @@ func (j Job) Open(ctx context.Context, stores ...string) (*Result, error) {
 	if err != nil || j.Store == "" {
 		return r.orClose(err)
 	}
-	settings[settingSum], settings[settingTerms] = strconv.Itoa(len(stores)), encodeTerms(terms, r.missing == nil)
-	return r.orClose(j.saveSum(ctx, r, settings))
+	r.settings[settingSum], r.settings[settingTerms] = strconv.Itoa(len(stores)), encodeTerms(terms, r.missing == nil)
+	return r.orClose(j.saveSum(ctx, r))
+}
+
+// OpenJoin pairs two finished stores instead of summing them. The result has a pair for each key of
+// either, which [SplitJoined] takes apart and [Query.Score] gives a value. The caller must close it.
+func (j Job) OpenJoin(ctx context.Context, a, b string) (*Result, error) {
+	r, _, err := j.open(ctx, []string{a, b})
+	if err != nil {
+		return nil, err
+	}
+	r.joined = true
+	for i, store := range []string{a, b} {
+		if !r.runs[i].Finished() {
+			return r.orClose(fmt.Errorf("%q: %w; run its count again first", store, ErrUnfinished))
+		}
+	}
+	return r, nil
 }
 
 // Join visits, in order, every key of two finished stores, with its value in
 // each, or zero. The key is valid during the call.
 func (j Job) Join(ctx context.Context, a, b string, visit func(key []byte, a, b int64) error) (err error) {
-	r, _, _, err := j.open(ctx, []string{a, b})
+	r, err := j.OpenJoin(ctx, a, b)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, r.Close()) }()
-	for i, store := range []string{a, b} {
-		if !r.runs[i].Finished() {
-			return fmt.Errorf("%q: %w; run its count again first", store, ErrUnfinished)
+	for pair, err := range r.All(ctx, Query{}) {
+		if err == nil {
+			err = visit(SplitJoined(pair.Key))
+		}
+		if err != nil {
+			return err
 		}
 	}
-	return r.work(func(scratch *spill.Runs, limits spill.Limits) error {
-		return spill.Join(ctx, r.runs[0], r.runs[1], scratch, limits, visit)
-	})
+	return nil
 }
 
-// open also returns the settings that the stores share, and what they are made of.
-func (j Job) open(ctx context.Context, stores []string) (_ *Result, shared map[string]string, terms []term, err error) {
+// open also returns what the stores are made of.
+func (j Job) open(ctx context.Context, stores []string) (_ *Result, terms []term, err error) {
 	if len(stores) == 0 {
-		return nil, nil, nil, errors.New("no store to open")
+		return nil, nil, errors.New("no store to open")
 	}
 	if err := j.Validate(); err != nil {
-		return nil, nil, nil, err
+		return nil, nil, err
 	}
 	res := j.resources()
 	r, err := newResult(j, res, res.affordable(dict.Footprint(1)))
 	if err != nil {
-		return nil, nil, nil, err
+		return nil, nil, err
 	}
 	defer func() { _, err = r.orClose(err) }()
 	r.budget.Plan(r.Spare())
@@ -76,19 +93,19 @@ func (j Job) open(ctx context.Context, stores []string) (_ *Result, shared map[s
 		for _, store := range group {
 			runs, err := j.addStore(r, store)
 			if err != nil {
-				return nil, nil, nil, err
+				return nil, nil, err
 			}
 			settings = append(settings, runs.Settings())
 			terms = append(terms, termsOf(store, runs.ID(), runs.Settings())...)
 		}
 		if len(stores) > atOnce {
 			if err := r.sumIntoFirst(ctx); err != nil {
-				return nil, nil, nil, err
+				return nil, nil, err
 			}
 		}
 	}
-	shared, err = sharedSettings(stores, settings)
-	return r, shared, terms, err
+	r.settings, err = sharedSettings(stores, settings)
+	return r, terms, err
 }
 
 // addStore adds a store to a result.
@@ -138,7 +155,7 @@ func (j Job) checkReducer(store string, saved map[string]string) error {
 	return nil
 }
 
-func (j Job) saveSum(ctx context.Context, r *Result, settings map[string]string) (err error) {
+func (j Job) saveSum(ctx context.Context, r *Result) (err error) {
 	if !r.finished {
 		return fmt.Errorf("%q: cannot save the sum, because a store is not finished; run its count again first", j.Store)
 	}
@@ -150,7 +167,7 @@ func (j Job) saveSum(ctx context.Context, r *Result, settings map[string]string)
 	if sum.Settings() != nil {
 		return fmt.Errorf("%q: the store already holds counts; save the sum in a new one", j.Store)
 	}
-	return r.query(ctx, Query{}, true, func(pairs spill.Parts, limits spill.Limits) error {
-		return sum.Commit(ctx, pairs, spill.Checkpoint{Settings: settings, Finished: true}, limits)
+	return r.query(ctx, Query{SpareCapacity: true}, true, func(pairs spill.Parts, limits spill.Limits) error {
+		return sum.Commit(ctx, pairs, spill.Checkpoint{Settings: r.settings, Finished: true}, limits)
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"iter"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -99,5 +100,35 @@ func TestClosedOrCancelledResultIsAnError(t *testing.T) {
 	mustClose(t, r)
 	if _, _, err := r.Lookup(nil); !errors.Is(err, errClosed) || !errors.Is(lastError(t.Context()), errClosed) {
 		t.Errorf("closed: %v", err)
+	}
+}
+
+func TestAppendingToAKeyIsHarmless(t *testing.T) {
+	text := randomText(rand.New(rand.NewPCG(3, 3)), 50000, false)
+	r := mustRun(t, textJob(t, text), 0)
+	extend := func(pairs []Pair) {
+		for _, p := range pairs {
+			_ = append(p.Key, "sixteen or more bytes"...)
+		}
+	}
+	q := Query{Observe: func() func([]Pair) { return extend }}
+	err := r.Scan(t.Context(), q, func() func([]Pair) error { return func(pairs []Pair) error { extend(pairs); return nil } })
+	if err != nil {
+		t.Fatal(err)
+	}
+	checkEntries(t, collect(t, r, q), inKeyOrder(countFields(text)))
+}
+
+func TestOverlappingQueriesLeaveNoPhase(t *testing.T) {
+	r := mustRun(t, textJob(t, []byte("a")), 0)
+	first, stopFirst := iter.Pull2(r.All(t.Context(), Query{}))
+	second, stopSecond := iter.Pull2(r.All(t.Context(), Query{}))
+	_, _, _ = first()
+	_, _, _ = second()
+	stopFirst()
+	during := r.Stats().Phase
+	stopSecond()
+	if after := r.Stats().Phase; during != PhaseWrite || after != "" {
+		t.Errorf("the phase was %q, and then %q", during, after)
 	}
 }

@@ -23,6 +23,8 @@ type Result struct {
 	budget    *memory.Budget
 	monitor   *Monitor
 	finished  bool
+	settings  map[string]string // as a store keeps them
+	joined    bool              // the two sets of runs are paired, not summed
 	missing   *MissingShardError
 
 	// The pairs are in the dictionary if there is one, and else in the runs.
@@ -44,7 +46,7 @@ func newResult(j Job, res resources, workers int) (*Result, error) {
 	}
 	r := &Result{
 		resources: res, workers: workers, reduce: j.Reduce, budget: res.pool.NewBudget(workers),
-		monitor: j.Monitor, finished: true,
+		monitor: j.Monitor, finished: true, settings: j.settings(),
 	}
 	scratch := j.spillConfig()
 	scratch.OnGarbage = j.OnGarbage
@@ -129,7 +131,7 @@ func (r *Result) read(reader func() error) error {
 	return reader()
 }
 
-// Lookup returns the value of a key, and whether it is present.
+// Lookup returns the value of a key, and whether it is present. In a grouped result, [GroupKey] makes the key.
 func (r *Result) Lookup(key []byte) (total int64, found bool, err error) {
 	err = r.read(func() error {
 		if r.dictionary != nil {

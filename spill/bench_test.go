@@ -136,10 +136,14 @@ func benchmarkOrder(b *testing.B, p Parts, records int) {
 		name  string
 		order func(scratch *Runs) (Parts, error)
 	}{
-		{"count", func(s *Runs) (Parts, error) { return ByCount(b.Context(), p, s, benchLimits()) }},
-		{"count/8MiB", func(s *Runs) (Parts, error) { return ByCount(b.Context(), p, s, small) }},
-		{"top/100", func(s *Runs) (Parts, error) { return Top(b.Context(), p, 100, true, s, benchLimits()) }},
-		{"top/100000", func(s *Runs) (Parts, error) { return Top(b.Context(), p, 100_000, true, s, benchLimits()) }},
+		{"count", func(s *Runs) (Parts, error) { return Rank(b.Context(), p, Ranking{ByCount: true}, s, benchLimits()) }},
+		{"count/8MiB", func(s *Runs) (Parts, error) { return Rank(b.Context(), p, Ranking{ByCount: true}, s, small) }},
+		{"top/100", func(s *Runs) (Parts, error) {
+			return Rank(b.Context(), p, Ranking{Top: 100, ByCount: true}, s, benchLimits())
+		}},
+		{"top/100000", func(s *Runs) (Parts, error) {
+			return Rank(b.Context(), p, Ranking{Top: 100_000, ByCount: true}, s, benchLimits())
+		}},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			for b.Loop() {

@@ -7,6 +7,9 @@ package spill
 //
 // When the segments fill the memory, that result is written as a run whose keys start with their value's rank,
 // and an ordinary merge of those runs finishes the sort.
+//
+// Groups are consecutive in key order, so they change little: each group of a segment is sorted by itself, and the
+// group comes before the value in the order of the buckets and in the keys of the runs.
 
 import (
 	"context"
@@ -26,18 +29,13 @@ const (
 	gathererSegments = 4
 )
 
-// ByCount gives the pairs of p, which is in key order, highest value first and ties in key order.
-// It reads p once, and uses scratch if they do not fit in memory.
-func ByCount(ctx context.Context, p Parts, scratch *Runs, l Limits) (Parts, error) {
-	return rank(ctx, p, math.MaxInt64, scratch, l)
-}
-
-// rank is ByCount, but may leave out pairs that cannot be among the first n.
-func rank(ctx context.Context, p Parts, n int64, scratch *Runs, l Limits) (Parts, error) {
+// sortByCount gives the pairs of each group of p, which is in key order, highest value first and ties in key order.
+// It reads p once, and may leave out pairs that cannot be among the top of their group.
+func sortByCount(ctx context.Context, p Parts, r Ranking, scratch *Runs, l Limits) (Parts, error) {
 	gathering := l.share(1, 4)
 	workers := gathering.workersFor(gathererSegments * minSegment)
 	size := min(max(gathering.Memory/int64(workers*gathererSegments), minSegment), maxSegment)
-	sorting := &sorter{ctx: ctx, scratch: scratch, writing: l.share(1, 4), wanted: n}
+	sorting := &sorter{ctx: ctx, scratch: scratch, writing: l.share(1, 4), ranking: r}
 	sorting.writing.Memory = min(sorting.writing.Memory, int64(max(l.Workers, 1))*(4<<20))
 	sorting.limit = l.Memory - sorting.writing.Memory - int64(workers)*gathererSegments*size
 	sorting.floor.Store(math.MinInt64)
@@ -48,7 +46,7 @@ func rank(ctx context.Context, p Parts, n int64, scratch *Runs, l Limits) (Parts
 		return nil, err
 	}
 	if len(sorting.runs) == 0 {
-		return newRanked(sorting.segments), nil
+		return newRanked(sorting.segments, r), nil
 	}
 	if err := sorting.spill(); err != nil {
 		return nil, err
@@ -57,12 +55,13 @@ func rank(ctx context.Context, p Parts, n int64, scratch *Runs, l Limits) (Parts
 	if err != nil {
 		return nil, err
 	}
-	return Transform(all, func() func([]Pair) []Pair { return stripRanks }), nil
+	return Transform(all, func() func([]Pair) []Pair { return r.stripRanks }), nil
 }
 
 // segment is some consecutive pairs of the input, as buckets of equal value, highest first.
 type segment struct {
 	part, serial int // its place in the input
+	firstGroup   int // counted over all segments, once they are in order
 	records      []byte
 	buckets      []bucket
 	longest      int // key, if it is longer than longKey
@@ -70,8 +69,26 @@ type segment struct {
 
 type bucket struct {
 	value int64
-	end   int // in records
+	group int32 // counted from the first of the segment
+	end   int32 // in records
 }
+
+// start is where a bucket begins in records.
+func (s *segment) start(bucket int) int32 {
+	if bucket == 0 {
+		return 0
+	}
+	return s.buckets[bucket-1].end
+}
+
+// firstKey is that of a bucket, which is stored whole.
+func (s *segment) firstKey(bucket int) []byte {
+	var r record
+	r.parse(s.records, int(s.start(bucket)))
+	return s.records[r.start:r.end]
+}
+
+func (s *segment) lastGroup() int { return s.firstGroup + int(s.buckets[len(s.buckets)-1].group) }
 
 func (s *segment) memory() int64 { return int64(cap(s.records) + 16*cap(s.buckets) + 128) }
 
@@ -81,8 +98,8 @@ type sorter struct {
 	scratch *Runs
 	writing Limits
 	limit   int64
-	wanted  int64
-	floor   atomic.Int64 // at least wanted pairs have this value or more
+	ranking Ranking
+	floor   atomic.Int64 // without groups, at least Top pairs have this value or more
 
 	mu       sync.Mutex
 	segments []segment
@@ -95,52 +112,55 @@ type sorter struct {
 type histogram [smallValues + 1]int64
 
 // add takes a segment, first spilling the others if it would not fit. Other workers then wait; the spill uses their cores.
-func (p *sorter) add(s segment, counts *histogram) error {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.held+s.memory() > p.limit {
-		if err := p.spill(); err != nil {
+func (s *sorter) add(next segment, counts *histogram) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.held+next.memory() > s.limit {
+		if err := s.spill(); err != nil {
 			return err
 		}
 	}
-	p.segments, p.held = append(p.segments, s), p.held+s.memory()
+	s.segments, s.held = append(s.segments, next), s.held+next.memory()
 	var atLeast int64
-	for value := smallValues; value >= 0; value-- {
-		p.counts[value] += counts[value]
-		if atLeast += p.counts[value]; atLeast >= p.wanted {
-			p.floor.Store(int64(value))
+	for value := smallValues; value >= 0 && s.ranking.GroupLen == nil; value-- {
+		s.counts[value] += counts[value]
+		if atLeast += s.counts[value]; atLeast >= int64(s.ranking.top()) {
+			s.floor.Store(int64(value))
 			break
 		}
 	}
 	return nil
 }
 
-func (p *sorter) spill() error {
-	if len(p.segments) == 0 {
+func (s *sorter) spill() error {
+	if len(s.segments) == 0 {
 		return nil
 	}
-	sorted := newRanked(p.segments)
-	l := p.writing
-	l.Workers = l.workersFor(p.scratch.config.Codec.writerMemory() + 2*batchMemory + int64(sorted.longest))
-	written, err := p.scratch.writeRun(p.ctx, Transform(sorted, newRankPrefixer), l)
-	p.runs, p.segments, p.held = append(p.runs, written...), nil, 0
-	if collect := p.scratch.config.OnGarbage; collect != nil {
+	sorted := newRanked(s.segments, s.ranking)
+	l := s.writing
+	l.Workers = l.workersFor(s.scratch.config.Codec.writerMemory() + 2*batchMemory + int64(sorted.longest))
+	written, err := s.scratch.writeRun(s.ctx, Transform(sorted, s.ranking.newRankPrefixer), l)
+	s.runs, s.segments, s.held = append(s.runs, written...), nil, 0
+	if collect := s.scratch.config.OnGarbage; collect != nil {
 		collect()
 	}
 	return err
 }
 
-// newRankPrefixer returns a stage that starts each key with bytes that order its value, highest first.
-func newRankPrefixer() func([]Pair) []Pair {
+// newRankPrefixer returns a stage that puts before each key its group, and bytes that order its value, highest first.
+func (r Ranking) newRankPrefixer() func([]Pair) []Pair {
 	var text []byte
 	return func(pairs []Pair) []Pair {
 		size := wide
 		for i := range pairs {
-			size += rankLen + len(pairs[i].Key)
+			size += len(r.groupOf(pairs[i].Key)) + rankLen + len(pairs[i].Key)
 		}
 		text = slices.Grow(text[:0], size)
 		for i, p := range pairs {
 			start := len(text)
+			if r.GroupLen != nil {
+				text = appendKey(text, r.groupOf(p.Key))
+			}
 			text = appendKey(binary.BigEndian.AppendUint64(text, uint64(p.Value^math.MaxInt64)), p.Key)
 			pairs[i].Key = text[start:]
 		}
@@ -148,9 +168,9 @@ func newRankPrefixer() func([]Pair) []Pair {
 	}
 }
 
-func stripRanks(pairs []Pair) []Pair {
+func (r Ranking) stripRanks(pairs []Pair) []Pair {
 	for i := range pairs {
-		pairs[i].Key = pairs[i].Key[rankLen:]
+		pairs[i].Key = pairs[i].Key[len(r.groupOf(pairs[i].Key))+rankLen:]
 	}
 	return pairs
 }

@@ -152,7 +152,9 @@ func TestReducers(t *testing.T) {
 
 	r, _, err := merge(func(a, b int64) int64 { panic("boom") }, 1, 2)
 	_, _, lookupErr := r.Lookup([]byte("k"))
-	joinErr := Join(t.Context(), r, r, r, roomy, func([]byte, int64, int64) error { return nil })
+	joined, joinErr := Join(t.Context(), r, r, nil, r, roomy)
+	check(t, joinErr)
+	_, joinErr = collect(joined, roomy)
 	for _, err := range []error{err, lookupErr, joinErr} {
 		if err == nil || !strings.Contains(err.Error(), "boom") {
 			t.Errorf("a panic gave %v", err)
@@ -168,22 +170,27 @@ func TestJoin(t *testing.T) {
 		for i := range sets {
 			sets[i] = newTemp(t, Config{})
 			for range rng.IntN(3) {
-				m := randomModel(rng, 150_000, 6)
+				m := randomModel(rng, 600_000, pick(rng, 6, len(stems)))
 				check(t, sets[i].Write(t.Context(), m.parts(), roomy))
 				models[i].add(m)
 			}
 		}
-		var got []Pair
-		check(t, Join(t.Context(), sets[0], sets[1], newTemp(t, Config{}), roomy, func(key []byte, a, b int64) error {
-			if a != models[0][string(key)] || b != models[1][string(key)] {
+		joined, err := Join(t.Context(), sets[0], sets[1], func(a, b int64) (int64, bool) { return a + b, true }, newTemp(t, Config{}), roomy)
+		check(t, err)
+		got, err := collect(joined, roomy)
+		check(t, err)
+		if !slices.IsSortedFunc(got, keyOrder) {
+			t.Error("the pairs of a join do not sort as they come")
+		}
+		for i, p := range got {
+			key, a, b := SplitJoined(p.Key)
+			if got[i].Key = key; a != models[0][string(key)] || b != models[1][string(key)] {
 				t.Fatalf("%q has %d and %d", key, a, b)
 			}
-			got = append(got, Pair{bytes.Clone(key), a + b})
-			return nil
-		}))
+		}
 		checkPairs(t, got, models[0].add(models[1]).sorted())
 
-		err := Join(t.Context(), sets[0], sets[1], sets[0], roomy, func([]byte, int64, int64) error { return context.Canceled })
+		err = Scan(t.Context(), joined, 2, func() func([]Pair) error { return func([]Pair) error { return context.Canceled } })
 		if len(got) > 0 && !errors.Is(err, context.Canceled) {
 			t.Errorf("the visitor's error became %v", err)
 		}

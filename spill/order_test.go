@@ -1,6 +1,8 @@
 package spill
 
 import (
+	"bytes"
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -24,7 +26,7 @@ func TestByCountAndTopAgreeWithSort(t *testing.T) {
 			byCount := slices.SortedFunc(slices.Values(byKey), countOrder)
 			scratch := newTemp(t, Config{})
 
-			p, err := ByCount(t.Context(), cut(byKey, 200), scratch, l)
+			p, err := Rank(t.Context(), cut(byKey, 200), Ranking{ByCount: true}, scratch, l)
 			check(t, err)
 			checkParts(t, p, l, byCount)
 			if scratch.Stats().Bytes > 0 {
@@ -34,9 +36,9 @@ func TestByCountAndTopAgreeWithSort(t *testing.T) {
 				}
 			}
 
-			for _, n := range []int{pick(rng, 0, 1, 10, 100), pick(rng, 3000, MaxUnsortedTop), pick(rng, MaxUnsortedTop+1, math.MaxInt)} {
+			for _, n := range []int{pick(rng, 1, 10, 100), pick(rng, 3000, maxLeaders), pick(rng, maxLeaders+1, math.MaxInt)} {
 				input := slices.Clone(byKey)
-				if n <= MaxUnsortedTop {
+				if n <= maxLeaders {
 					rng.Shuffle(len(input), func(i, j int) { input[i], input[j] = input[j], input[i] })
 				}
 				want := slices.Clone(byCount[:min(n, len(byCount))])
@@ -48,10 +50,10 @@ func TestByCountAndTopAgreeWithSort(t *testing.T) {
 				observed := Observe(cut(input, 200), func() func([]Pair) {
 					return func(pairs []Pair) { seen.Add(int64(len(pairs))) }
 				})
-				p, err := Top(t.Context(), observed, n, inCountOrder, scratch, l)
+				p, err := Rank(t.Context(), observed, Ranking{Top: n, ByCount: inCountOrder}, scratch, l)
 				check(t, err)
 				checkParts(t, p, l, want)
-				if n > 0 && seen.Load() != int64(len(input)) {
+				if seen.Load() != int64(len(input)) {
 					t.Errorf("top %d showed %d of %d pairs to its observers", n, seen.Load(), len(input))
 				}
 			}
@@ -73,11 +75,52 @@ func TestByCountIsCutIntoEvenParts(t *testing.T) {
 		for i := range pairs {
 			pairs[i] = Pair{fmt.Appendf(nil, "%06d and a tail", i), value(i)}
 		}
-		p, err := ByCount(t.Context(), cut(pairs, 1000), newTemp(t, Config{}), Limits{Workers: 4, Memory: 16 << 20})
+		p, err := Rank(t.Context(), cut(pairs, 1000), Ranking{ByCount: true}, newTemp(t, Config{}), Limits{Workers: 4, Memory: 16 << 20})
 		check(t, err)
 		if p.Len() < 8 {
 			t.Errorf("%s values give %d parts", name, p.Len())
 		}
 		checkParts(t, p, roomy, slices.SortedFunc(slices.Values(pairs), countOrder))
+	}
+}
+
+func TestRankingsWithinGroupsAgreeWithSort(t *testing.T) {
+	checkGoroutines(t)
+	groupLen := func(key []byte) int { return bytes.IndexByte(key, '/') + 1 }
+	spilled := 0
+	for seed := range 16 {
+		rng, m := seeded(seed), model{}
+		groups, name := []int{1, 3, 200, 1 << 20}[seed%4], pick(rng, "%d/", "%d/", "%050d/")
+		for key, value := range randomModel(rng, pick(rng, 1000, 1<<20, 3<<20), pick(rng, 4, 5, len(stems))) {
+			for range pick(rng, 1, 1, 3) {
+				m[fmt.Sprintf(name, rng.IntN(1+rng.IntN(groups)))+key] = value
+			}
+		}
+		byKey := m.sorted()
+		byCount := slices.SortedFunc(slices.Values(byKey), func(a, b Pair) int {
+			return cmp.Or(bytes.Compare(a.Key[:groupLen(a.Key)], b.Key[:groupLen(b.Key)]), countOrder(a, b))
+		})
+		for _, r := range []Ranking{{ByCount: true}, {Top: pick(rng, 1, 2, 150), ByCount: true}, {Top: pick(rng, 1, 5000, math.MaxInt), ByCount: seed%3 == 0}} {
+			seen := map[string]int{}
+			want := slices.DeleteFunc(slices.Clone(byCount), func(p Pair) bool {
+				group := string(p.Key[:groupLen(p.Key)])
+				seen[group]++
+				return seen[group] > r.top()
+			})
+			if !r.ByCount {
+				slices.SortFunc(want, keyOrder)
+			}
+			r.GroupLen = groupLen
+			scratch, l := newTemp(t, Config{}), pick(rng, roomy, tight)
+			p, err := Rank(t.Context(), cut(byKey, 200), r, scratch, l)
+			check(t, err)
+			checkParts(t, p, l, want)
+			if scratch.Stats().Bytes > 0 {
+				spilled++
+			}
+		}
+	}
+	if spilled < 5 {
+		t.Errorf("only %d cases outgrew memory", spilled)
 	}
 }

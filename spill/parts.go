@@ -2,7 +2,7 @@
 //
 // Everything here takes and gives Parts: one ordered sequence of pairs, cut into consecutive parts
 // that can be read independently. Runs.Write turns Parts into a run of compressed blocks, Merge
-// turns runs into Parts by key range, ByCount and Top reorder them, and Scan and Encode consume them
+// turns runs into Parts by key range, Rank reorders them, and Scan and Encode consume them
 // on many goroutines. Only the last write of a file is ever serial.
 package spill
 

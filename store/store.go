@@ -16,6 +16,7 @@ import (
 	"io"
 	"io/fs"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -71,11 +72,15 @@ func OpenAtOnce(memory int64) int {
 // cacheSize is for indexes. Blocks of runs are read once.
 const cacheSize = 1 << 20
 
+// cacheShards spreads the cursors of many workers over several locks. Each shard has a goroutine, and
+// must be large enough that it does not close tables while the others have room.
+func cacheShards(tables int) int { return max(1, min(runtime.GOMAXPROCS(0)/4, tables/128)) }
+
 func (s *Store) openPebble(readOnly bool) error {
 	cached := min(max(Descriptors()/2, 4), 2048)
 	s.stop = &failStop{FS: s.disk, noSync: s.temporary, maxReading: int64(Descriptors() + cached)}
 	// MaxOpenFiles has a floor of 64, which a cache of our own does not.
-	files := pebble.NewFileCache(1, cached)
+	files := pebble.NewFileCache(cacheShards(cached), cached)
 	defer files.Unref()
 	options := &pebble.Options{
 		FS:                          s.stop,

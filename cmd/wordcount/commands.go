@@ -27,7 +27,7 @@ func (inv *invocation) count(ctx context.Context) error {
 		if err := interrupt.Settle(ctx); err != nil {
 			return written, err
 		}
-		if written, err = output.Write(ctx, w, result, inv.Output); err != nil || result.Finished() {
+		if written, err = inv.print(ctx, w, result); err != nil || result.Finished() {
 			return written, err
 		}
 		// An earlier run stopped inside a file that this one was not given.
@@ -49,11 +49,7 @@ func (inv *invocation) show(ctx context.Context) error {
 			return written, err
 		}
 		defer func() { err = cmp.Or(err, result.Close()) }()
-		if inv.Keys != nil {
-			written, err = inv.lookUp(w, result)
-		} else {
-			written, err = output.Write(ctx, w, result, inv.Output)
-		}
+		written, err = inv.print(ctx, w, result)
 		if missing := result.MissingShards(); err == nil && missing != nil {
 			inv.stderr.Say("shard %d/%d is missing, so these counts are not the total", missing.Shard, missing.Shards)
 		}
@@ -62,6 +58,21 @@ func (inv *invocation) show(ctx context.Context) error {
 		}
 		return written, inv.unfinished(inv.Args...)
 	})
+}
+
+// print writes what the flags ask of a result.
+func (inv *invocation) print(ctx context.Context, w io.Writer, result *mr.Result) (output.Written, error) {
+	if inv.summary != nil {
+		inv.summary.Grouped = result.Grouped()
+	}
+	switch {
+	case result.Grouped() && inv.Report != "":
+		return output.Written{}, errors.New("--report describes one vocabulary, and these counts were made with --by")
+	case inv.Keys != nil && !result.Grouped():
+		return inv.lookUp(w, result)
+	}
+	inv.Output.Query.Keys = inv.Keys
+	return output.Write(ctx, w, result, inv.Output)
 }
 
 // lookUp prints the keys of --key in the order given.
@@ -77,6 +88,7 @@ func (inv *invocation) lookUp(w io.Writer, result *mr.Result) (output.Written, e
 	if observe := inv.Output.Query.Observe; observe != nil {
 		observe()(slices.Clone(pairs))
 	}
+	inv.Output.Escape = result.HoldsLineEnds()
 	return output.WritePairs(w, pairs, inv.Output)
 }
 

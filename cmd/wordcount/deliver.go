@@ -29,19 +29,18 @@ func (inv *invocation) deliver(ctx context.Context, work func(io.Writer) (output
 	}
 
 	var page *destination
-	var summary *output.Summary
 	switch {
 	case inv.Report != "":
 		if page, err = inv.create(ctx, inv.Report); err != nil {
 			return err
 		}
 		defer page.discard()
-		summary = output.NewSummary(report.TopKeys)
+		inv.summary = output.NewSummary(report.TopKeys)
 	case inv.Stats != "":
-		summary = output.NewSummary(0)
+		inv.summary = output.NewSummary(0)
 	}
-	if summary != nil {
-		inv.Output.Query.Observe = summary.Observe
+	if inv.summary != nil {
+		inv.Output.Query.Observe = inv.summary.Observe
 	}
 
 	written, err := work(out)
@@ -50,7 +49,7 @@ func (inv *invocation) deliver(ctx context.Context, work func(io.Writer) (output
 	}
 	stats := inv.Job.Monitor.Stats()
 	if page != nil {
-		if err := report.Write(page, summary, stats); err != nil {
+		if err := report.Write(page, inv.summary, stats); err != nil {
 			return err
 		}
 		if err := page.commit(ctx); err != nil {
@@ -66,7 +65,7 @@ func (inv *invocation) deliver(ctx context.Context, work func(io.Writer) (output
 	if inv.Stats == "" {
 		return nil
 	}
-	text, err := newStatistics(stats, summary.Totals(), time.Since(start)).format(inv.Stats)
+	text, err := newStatistics(stats, inv.summary.Totals(), time.Since(start)).format(inv.Stats)
 	if err == nil {
 		inv.stderr.Print(text)
 	}

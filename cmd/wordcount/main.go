@@ -19,6 +19,7 @@ import (
 	"example.com/wordcount/cmd/wordcount/internal/console"
 	"example.com/wordcount/cmd/wordcount/internal/flags"
 	"example.com/wordcount/cmd/wordcount/internal/interrupt"
+	"example.com/wordcount/mr/output"
 )
 
 func main() {
@@ -36,6 +37,7 @@ type invocation struct {
 	*flags.Options
 	stderr       *console.Console
 	stopProgress func()
+	summary      *output.Summary // nil without --stats and --report
 }
 
 func run(ctx context.Context, args []string, stderr *console.Console) (err error) {

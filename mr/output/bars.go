@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"encoding/binary"
 	"math"
-	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/mattn/go-runewidth"
 
@@ -33,44 +33,68 @@ func (e extent) union(other extent) extent {
 	return extent{max(e.label, other.label), max(e.figure, other.figure), max(e.magnitude, other.magnitude)}
 }
 
-func (e *extent) cover(pairs []mr.Pair) {
-	var buf []byte
-	var least, most int64
-	for _, p := range pairs {
-		least, most = min(least, p.Value), max(most, p.Value)
-		if e.label < maxLabel {
-			var width int
-			buf, width = appendLabel(buf[:0], p.Key, maxLabel)
-			e.label = max(e.label, width)
+// A bar is a row of a chart. Its memory is used again for the next.
+type bar struct {
+	label, figure []byte
+	value         float64
+	valid         bool // the key is UTF-8
+}
+
+// addLabel appends as much of text to the label as could ever be shown.
+func (b *bar) addLabel(text []byte) { b.label = append(b.label, rows.Head(text, 32*maxLabel)...) }
+
+// fitChart takes a first look at the pairs, since the first bar's length depends on all the others.
+func fitChart(from source, l layout, o Options) (*chart, error) {
+	var mu sync.Mutex
+	var all extent
+	q := o.Query
+	q.Observe = nil
+	err := from.scan(q, func() func([]mr.Pair) error {
+		var seen extent
+		var b bar
+		var label []byte
+		return func(pairs []mr.Pair) error {
+			for _, p := range pairs {
+				l.describe(&b, p)
+				width := 0
+				if seen.label < maxLabel {
+					label, width = appendLabel(label[:0], b.label, maxLabel)
+				}
+				seen = seen.union(extent{width, len(b.figure), math.Abs(b.value)})
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			all = all.union(seen)
+			return nil
 		}
-	}
-	for _, count := range []int64{least, most} {
-		*e = e.union(extent{0, len(strconv.FormatInt(count, 10)), math.Abs(float64(count))})
-	}
+	})
+	return newChart(all, l, o.Width), err
 }
 
 // A chart lays out rows of a label, a figure and a bar. It is safe for concurrent use.
 type chart struct {
 	extent
+	layout layout
 	bar    int    // columns
 	spaces string // enough for any row
 }
 
-func newChart(e extent, width int) *chart {
+func newChart(e extent, l layout, width int) *chart {
 	// Some terminals wrap a line that reaches the last column.
 	room := cmp.Or(width, defaultWidth) - 1 - e.figure - len("  "+" ")
 	e.label = min(e.label, max(room/2, minLabel))
-	return &chart{e, max(room-e.label, minBar), strings.Repeat(" ", e.label+2+e.figure)}
+	return &chart{e, l, max(room-e.label, minBar), strings.Repeat(" ", e.label+2+e.figure)}
 }
 
 func (c *chart) newLines() lines {
-	block := rows.NewBlock()
-	return func(dst []byte, pairs []mr.Pair) ([]byte, bool) {
+	var b bar
+	return func(dst []byte, pairs []mr.Pair) (_ []byte, valid bool) {
+		valid = true
 		for _, p := range pairs {
-			var figure [20]byte
-			dst = c.appendRow(dst, p.Key, strconv.AppendInt(figure[:0], p.Value, 10), float64(p.Value))
+			c.layout.describe(&b, p)
+			dst, valid = c.appendRow(dst, b.label, b.figure, b.value), valid && b.valid
 		}
-		return dst, block.Valid(pairs)
+		return dst, valid
 	}
 }
 

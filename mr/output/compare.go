@@ -6,17 +6,11 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"math/big"
+	"sync"
 
 	"example.com/wordcount/mr"
-	"example.com/wordcount/spill"
 )
-
-// A contrast is a key's counts in two stores, and how far they differ.
-type contrast struct {
-	key       []byte
-	a, b      int64
-	ratio, g2 float64
-}
 
 // sizes are the numbers of tokens in two stores.
 type sizes struct{ a, b float64 }
@@ -48,59 +42,57 @@ func Compare(ctx context.Context, w io.Writer, j mr.Job, a, b string, o Options)
 	if err := o.Validate(); err != nil {
 		return Written{}, err
 	}
-	limits := rankingLimits(&j)
-	total, err := measure(ctx, j, a, b)
+	r, err := j.OpenJoin(ctx, a, b)
 	if err != nil {
 		return Written{}, err
 	}
-	all := func(ctx context.Context, visit func(contrast) error) error {
-		return j.Join(ctx, a, b, func(key []byte, inA, inB int64) error {
-			if least := o.Query.Min; least != nil && *least > inA && *least-inA > inB {
-				return nil
-			}
-			return visit(contrast{key: key, a: inA, b: inB, g2: total.g2(inA, inB)})
-		})
+	defer func() { err = cmp.Or(err, r.Close()) }()
+	if r.Grouped() {
+		return Written{}, fmt.Errorf("%q: the store was counted with Input.By, and only stores without groups can be compared", a)
 	}
-	scratch := spill.Temp(j.TempDir, spill.Config{Codec: j.SpillCodec, OnGarbage: j.OnGarbage})
-	defer func() { err = cmp.Or(err, scratch.Close()) }()
-	ranked, err := rank(ctx, all, o.Query.Top, scratch, limits)
+	total, err := measure(ctx, r, [2]string{a, b})
 	if err != nil {
 		return Written{}, err
 	}
-	return writeContrasts(w, o, func(visit func([]contrast) error) error {
-		return ranked(func(batch []contrast) error {
-			for i, c := range batch {
-				batch[i].ratio = total.ratio(c.a, c.b)
-			}
-			return visit(batch)
-		})
-	})
+	least := o.Query.Min
+	o.Query = mr.Query{Top: o.Query.Top, ByCount: true, Score: func(inA, inB int64) (int64, bool) {
+		// G² is never negative, so its bits order as it does.
+		return int64(math.Float64bits(total.g2(inA, inB))), least == nil || *least <= inA || *least-inA <= inB
+	}}
+	o.Escape = o.Escape || r.HoldsLineEnds()
+	return write(w, o, sourceOf(ctx, r, o.Query), contrasts{o.style(), total})
 }
 
-func measure(ctx context.Context, j mr.Job, a, b string) (total sizes, err error) {
-	err = j.Join(ctx, a, b, func(key []byte, inA, inB int64) error {
-		store := a
-		if inB < 0 {
-			store = b
+// measure sums each side of a join, exactly, so that the sizes do not depend on the order of the keys.
+func measure(ctx context.Context, r *mr.Result, stores [2]string) (sizes, error) {
+	var mu sync.Mutex
+	var totals [2]big.Int
+	visit := func(pairs []mr.Pair) error {
+		var sums [2]sum
+		for _, p := range pairs {
+			key, a, b := mr.SplitJoined(p.Key)
+			for side, count := range [2]int64{a, b} {
+				if count < 0 {
+					return fmt.Errorf("%q: key %.60q has a negative count, so frequencies cannot be compared", stores[side], key)
+				}
+				sums[side].add(count)
+			}
 		}
-		if inA < 0 || inB < 0 {
-			return fmt.Errorf("%q: key %.60q has a negative count, so frequencies cannot be compared", store, key)
+		mu.Lock()
+		defer mu.Unlock()
+		for side := range totals {
+			totals[side].Add(&totals[side], sums[side].big())
 		}
-		total.a += float64(inA)
-		total.b += float64(inB)
 		return nil
-	})
-	switch {
-	case err != nil:
-		return total, err
-	case total.a == 0:
-		return total, errNoTokens(a)
-	case total.b == 0:
-		return total, errNoTokens(b)
 	}
-	return total, nil
-}
-
-func errNoTokens(store string) error {
-	return fmt.Errorf("%q: the store holds no tokens, so frequencies cannot be compared", store)
+	if err := r.Scan(ctx, mr.Query{SpareCapacity: true}, func() func([]mr.Pair) error { return visit }); err != nil {
+		return sizes{}, err
+	}
+	var size [2]float64
+	for side := range totals {
+		if size[side], _ = totals[side].Float64(); size[side] == 0 {
+			return sizes{}, fmt.Errorf("%q: the store holds no tokens, so frequencies cannot be compared", stores[side])
+		}
+	}
+	return sizes{size[0], size[1]}, nil
 }

@@ -3,7 +3,6 @@ package output
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -17,7 +16,6 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"example.com/wordcount/mr"
-	"example.com/wordcount/spill"
 )
 
 func storeOf(t *testing.T, pairs ...mr.Pair) string {
@@ -80,45 +78,40 @@ func TestCompareNeedsFrequencies(t *testing.T) {
 	}
 }
 
-func TestRankingWithAndWithoutSpills(t *testing.T) {
-	rng := rand.New(rand.NewPCG(7, 8))
-	all := make([]contrast, 30_000)
-	for i := range all {
-		all[i] = contrast{key: fmt.Appendf(nil, "key%05d", i), a: rng.Int64(), b: rng.Int64(), g2: float64(rng.IntN(500))}
+func TestCompareWithAndWithoutSpills(t *testing.T) {
+	type row struct {
+		key  string
+		a, b int64
 	}
-	sorted := slices.Clone(all)
-	slices.SortStableFunc(sorted, func(x, y contrast) int { return cmp.Compare(y.g2, x.g2) })
-
-	for _, memory := range []int64{1 << 30, 1 << 19} {
-		for _, top := range []int{0, 1, 1500, 20_000, 50_000} {
-			temp := t.TempDir()
-			scratch := spill.Temp(temp, spill.Config{})
-			ranked := must(rank(t.Context(), func(_ context.Context, visit func(contrast) error) (err error) {
-				for i := 0; i < len(all) && err == nil; i++ {
-					err = visit(all[i])
-				}
-				return err
-			}, top, scratch, spill.Limits{Workers: 2, Memory: memory}))(t)
-			if spilled := scratch.Stats().Bytes; top == 0 && (spilled > 0) != (memory == 1<<19) {
+	rng, all := rand.New(rand.NewPCG(7, 8)), make([]row, 120_000)
+	var inA, inB []mr.Pair
+	var total sizes
+	for i := range all {
+		r := row{fmt.Sprintf("%06d%x", i, rng.Uint64()), rng.Int64N(9), 1 + rng.Int64N(5)}
+		all[i], total = r, sizes{total.a + float64(r.a), total.b + float64(r.b)}
+		if inB = append(inB, pair(r.key, r.b)); r.a > 0 {
+			inA = append(inA, pair(r.key, r.a))
+		}
+	}
+	slices.SortStableFunc(all, func(x, y row) int { return cmp.Compare(total.g2(y.a, y.b), total.g2(x.a, x.b)) })
+	a, b := storeOf(t, inA...), storeOf(t, inB...)
+	for _, memory := range []int64{1 << 30, mr.MinMemory} {
+		for _, top := range []int{0, 1500, 20_000} {
+			var out strings.Builder
+			j := mr.Job{Memory: memory, Threads: 3, TempDir: t.TempDir(), Monitor: new(mr.Monitor)}
+			must(Compare(t.Context(), &out, j, a, b, Options{Query: mr.Query{Top: top}}))(t)
+			if spilled := j.Monitor.Stats().SpilledBytes; top == 0 && (spilled > 0) != (memory == mr.MinMemory) {
 				t.Errorf("memory %d: %d bytes were spilled", memory, spilled)
 			}
-			for range 2 {
-				want := sorted[:min(cmp.Or(top, len(all)), len(all))]
-				err := ranked(func(batch []contrast) error {
-					for _, c := range batch {
-						if w := want[0]; !bytes.Equal(c.key, w.key) || c.a != w.a || c.b != w.b || c.g2 != w.g2 {
-							return fmt.Errorf("got %v, want %v", c, w)
-						}
-						want = want[1:]
-					}
-					return nil
-				})
-				if err != nil || len(want) > 0 {
-					t.Fatalf("memory %d, top %d: %d missing: %v", memory, top, len(want), err)
+			want := all[:cmp.Or(top, len(all))]
+			for line := range strings.Lines(out.String()) {
+				if w := want[0]; !strings.HasPrefix(line, fmt.Sprintf("%s\t%d\t%d\t", w.key, w.a, w.b)) {
+					t.Fatalf("memory %d, top %d: got %q, want %v", memory, top, line, w)
 				}
+				want = want[1:]
 			}
-			if err := scratch.Close(); err != nil || len(must(os.ReadDir(temp))(t)) > 0 {
-				t.Errorf("memory %d, top %d: spill files are left: %v", memory, top, err)
+			if left := must(os.ReadDir(j.TempDir))(t); len(want) > 0 || len(left) > 0 {
+				t.Errorf("memory %d, top %d: %d rows are missing, and %v is left", memory, top, len(want), left)
 			}
 		}
 	}

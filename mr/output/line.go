@@ -1,69 +1,42 @@
 package output
 
 import (
-	"fmt"
-	"strconv"
-	"unicode/utf8"
+	"bytes"
 
 	"example.com/wordcount/mr"
 	"example.com/wordcount/mr/output/internal/rows"
 )
 
-// A style is a text format other than Bars, and where it is going.
+// A style is a text format other than Bars, and how it spells keys.
 type style struct {
-	format   Format
-	terminal bool
+	format           Format
+	terminal, escape bool
 }
 
-// newLines returns the style's lines for one goroutine.
-func (s style) newLines() lines {
-	switch {
-	case s.terminal:
-		return s.appendEach
-	case s.format == Uniq:
-		return rows.Uniq
-	case s.format == JSONL:
-		return rows.NewJSON().Append
-	case s.format == CSV:
-		return rows.NewCSV().Append
-	}
-	return func(dst []byte, pairs []mr.Pair) ([]byte, bool) { return rows.Delimited(dst, pairs, s.separator()) }
-}
-
-func (s style) appendEach(dst []byte, pairs []mr.Pair) (_ []byte, valid bool) {
-	valid = true
-	for _, p := range pairs {
-		dst, _ = s.appendLine(dst, p, nil) // only a flush can fail
-		valid = valid && utf8.Valid(p.Key)
-	}
-	return dst, valid
-}
-
-// appendLine appends the line of one pair, and uses flush as [rows.Key.Append] does.
-func (s style) appendLine(dst []byte, p mr.Pair, flush func([]byte) error) ([]byte, error) {
-	if s.format == Uniq {
-		dst = fmt.Appendf(dst, "%7d ", p.Value)
-	}
-	dst, err := s.key(p.Key).Append(dst, flush)
-	switch s.format {
-	case Uniq:
-	case JSONL:
-		dst = fmt.Appendf(dst, `"count":%d}`, p.Value)
-	default:
-		dst = strconv.AppendInt(append(dst, s.separator()...), p.Value, 10)
-	}
-	return append(dst, '\n'), err
-}
+// plain reports whether the format has no quoting of its own.
+func (s style) plain() bool { return s.format != JSONL && s.format != CSV }
 
 func (s style) key(key []byte) rows.Key {
-	switch s.format {
-	case JSONL:
+	switch {
+	case s.format == JSONL:
 		return rows.JSONKey(key, s.terminal)
-	case CSV:
+	case s.format == CSV:
 		return rows.CSVKey(key, s.terminal)
+	case s.escape || bytes.IndexByte(key, '\n') >= 0:
+		return rows.EscapedKey(key, s.terminal)
 	default:
 		return rows.PlainKey(key, s.terminal)
 	}
+}
+
+// appendGroup appends a group and what parts it from the key.
+func (s style) appendGroup(dst, group []byte, flush func([]byte) error) ([]byte, error) {
+	if s.format == JSONL {
+		return rows.JSONGroup(group, s.terminal).Append(dst, flush)
+	}
+	s.escape = true
+	dst, err := s.key(group).Append(dst, flush)
+	return append(dst, s.separator()...), err
 }
 
 func (s style) separator() string {
@@ -74,5 +47,18 @@ func (s style) separator() string {
 		return ","
 	default:
 		return "\t"
+	}
+}
+
+// lineByLine makes lines of a layout's appendLine, or of a function like it.
+func lineByLine(appendLine func([]byte, mr.Pair, func([]byte) error) ([]byte, bool, error)) lines {
+	return func(dst []byte, pairs []mr.Pair) ([]byte, bool) {
+		all := true
+		for _, p := range pairs {
+			var valid bool
+			dst, valid, _ = appendLine(dst, p, nil) // only a flush can fail
+			all = all && valid
+		}
+		return dst, all
 	}
 }

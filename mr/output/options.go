@@ -81,9 +81,14 @@ type Options struct {
 	Compress Compression
 	// Terminal shows as escapes whatever in a key could command a terminal or reorder its line.
 	Terminal bool
+	// Escape makes TSV, Space and Uniq write backslash, TAB, LF and CR in every key as \\, \t, \n and \r.
+	// Write sets it if [mr.Result.HoldsLineEnds]. Without it, only groups, and keys that hold an LF, are escaped.
+	Escape bool
 	// Width is the number of columns that Bars fills; 0 is 80.
 	Width int
 }
+
+func (o Options) style() style { return style{o.Format, o.Terminal, o.Escape} }
 
 // Validate reports options that cannot be written, so that a caller can fail before counting.
 func (o Options) Validate() error {

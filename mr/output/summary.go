@@ -15,28 +15,37 @@ import (
 
 	"example.com/wordcount/mr"
 	"example.com/wordcount/mr/output/internal/rows"
+	"example.com/wordcount/spill"
 )
 
 const (
 	shortLengths = 256
 	smallCounts  = 1024
+	maxShownKey  = 200
 )
 
 // A Summary describes any number of pairs in bounded memory. Set Observe as a query's
 // observer, and call the other methods once the query has ended.
 type Summary struct {
+	// Grouped says that the pairs are those of a grouped result, so that lengths leave the groups out.
+	Grouped bool
+
 	mu        sync.Mutex
 	observers []*observer
 	tokens    sum            // of the counts that are not small
 	others    int64          // keys whose count is negative
 	long      map[int]Length // few, since it takes n² bytes to have n lengths
 	large     spectrum
-	top       leaders
+	top       *spill.Leaders // nil if none are wanted
 }
 
 // NewSummary returns a summary that also keeps the top most frequent keys.
 func NewSummary(top int) *Summary {
-	return &Summary{long: map[int]Length{}, large: newSpectrum(), top: leaders{limit: top}}
+	s := &Summary{long: map[int]Length{}, large: newSpectrum()}
+	if top > 0 {
+		s.top = spill.NewLeaders(top, maxShownKey+1) // one byte more tells that the key goes on
+	}
+	return s
 }
 
 // Totals are the figures that --stats prints.
@@ -62,6 +71,7 @@ type observer struct {
 	small [smallCounts]int64 // keys, by count
 
 	block   *rows.Block
+	keys    []mr.Pair
 	lengths []int
 	long    []Length
 	large   []int64
@@ -74,9 +84,16 @@ func (s *Summary) Observe() func([]mr.Pair) {
 	defer s.mu.Unlock()
 	s.observers = append(s.observers, o)
 	return func(pairs []mr.Pair) {
-		s.top.offer(pairs)
-		for len(pairs) > 0 {
-			pairs = pairs[o.tally(pairs):]
+		rest := pairs
+		if s.Grouped {
+			o.keys = appendBareKeys(o.keys[:0], pairs)
+			rest = o.keys
+		}
+		for len(rest) > 0 {
+			rest = rest[o.tally(rest):]
+		}
+		if s.top != nil {
+			s.top.Add(pairs)
 		}
 		if len(o.long)+len(o.large) > 0 {
 			s.collect(o)
@@ -163,7 +180,18 @@ func (s *Summary) keysWith(smallCount int64) (keys int64) {
 
 // Top returns the most frequent keys, highest first and ties in key order.
 // A key of more than 200 bytes is cut, and ends with an ellipsis.
-func (s *Summary) Top() []mr.Pair { return s.top.shown() }
+func (s *Summary) Top() []mr.Pair {
+	if s.top == nil {
+		return nil
+	}
+	pairs := s.top.Pairs()
+	for i, p := range pairs {
+		if len(p.Key) > maxShownKey {
+			pairs[i].Key = slices.Concat(rows.Head(p.Key, maxShownKey), []byte(ellipsis))
+		}
+	}
+	return pairs
+}
 
 // Totals returns the totals.
 func (s *Summary) Totals() Totals {

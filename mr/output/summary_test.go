@@ -1,6 +1,8 @@
 package output
 
 import (
+	"bytes"
+	"cmp"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -114,4 +116,8 @@ func TestSpectrumIsBoundedAndIgnoresOrder(t *testing.T) {
 	if math.Abs(tokens/want-1) > 1e-4 {
 		t.Errorf("the frequencies hold %v tokens, want about %v", tokens, want)
 	}
+}
+
+func byRank(a, b mr.Pair) int {
+	return cmp.Or(cmp.Compare(b.Value, a.Value), bytes.Compare(a.Key, b.Key))
 }

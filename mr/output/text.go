@@ -2,9 +2,8 @@ package output
 
 import (
 	"encoding/binary"
-	"sync"
+	"strings"
 	"sync/atomic"
-	"unicode/utf8"
 
 	"example.com/wordcount/mr"
 	"example.com/wordcount/mr/output/internal/frame"
@@ -24,21 +23,25 @@ const (
 // lines appends a line for each pair, and reports whether all the keys are UTF-8.
 type lines func(dst []byte, pairs []mr.Pair) (_ []byte, valid bool)
 
-func writeText(out *sink, o Options, from source, invalid *atomic.Bool) error {
-	t := text{out: out, style: style{o.Format, o.Terminal}, invalid: invalid}
-	newLines := t.style.newLines
+func writeText(out *sink, o Options, from source, l layout, invalid *atomic.Bool) error {
+	t := text{out: out, layout: l, chart: o.Format == Bars, invalid: invalid}
+	newLines := l.newLines
 	switch o.Format {
 	case CSV:
-		out.hold("key,count\n")
+		var names []string
+		for _, column := range l.columns() {
+			names = append(names, column.Name)
+		}
+		out.hold(strings.Join(names, ",") + "\n")
 	case Bars:
-		c, err := fitChart(from, o)
+		c, err := fitChart(from, l, o)
 		if err != nil {
 			return err
 		}
 		newLines = c.newLines
 	default:
 	}
-	if o.Compress == "" && !o.Terminal && o.Format != JSONL && o.Format != CSV {
+	if c, ok := l.(counts); ok && !c.grouped && o.Compress == "" && !o.Terminal && !o.Escape && c.plain() {
 		// No line is much longer than its key, so frames would only make the writes smaller.
 		return from.encode(func() mr.Encoder { return t.bare(newLines()) }, out.writeReady)
 	}
@@ -50,7 +53,8 @@ func writeText(out *sink, o Options, from source, invalid *atomic.Bool) error {
 // A text joins the encoders of a text format to a sink.
 type text struct {
 	out     *sink
-	style   style
+	layout  layout
+	chart   bool
 	invalid *atomic.Bool
 }
 
@@ -73,10 +77,10 @@ func (t text) framed(format lines) mr.Encoder {
 		var start int
 		var valid bool
 		switch {
-		case t.style.format != Bars && len(pairs) == 1 && len(pairs[0].Key) > hugeKey: // a result gives such a key alone
+		case !t.chart && len(pairs) == 1 && len(pairs[0].Key) > hugeKey: // a result gives such a key alone
 			dst, start = frame.Begin(dst, tagPair)
 			dst = binary.LittleEndian.AppendUint64(dst, uint64(pairs[0].Value))
-			dst, valid = frame.End(append(dst, pairs[0].Key...), start), utf8.Valid(pairs[0].Key)
+			dst, valid = frame.End(append(dst, pairs[0].Key...), start), true
 		case t.out.compressors != nil:
 			dst, valid, err = t.out.appendCompressed(dst, pairs, format)
 		default:
@@ -97,27 +101,9 @@ func (t text) writeFrame(tag uint32, body []byte) error {
 		return t.out.add(body)
 	}
 	p := mr.Pair{Key: body[8:], Value: int64(binary.LittleEndian.Uint64(body))}
-	end, err := t.style.appendLine(nil, p, t.out.add)
-	if err != nil {
+	end, valid, err := t.layout.appendLine(nil, p, t.out.add)
+	if t.note(valid); err != nil {
 		return err
 	}
 	return t.out.add(end)
-}
-
-// fitChart takes a first look at the pairs, since the first bar's length depends on all the others.
-func fitChart(from source, o Options) (*chart, error) {
-	var mu sync.Mutex
-	var all extent
-	q := mr.Query{Prefix: o.Query.Prefix, Min: o.Query.Min, Top: o.Query.Top}
-	err := from.scan(q, func() func([]mr.Pair) error {
-		var seen extent
-		return func(pairs []mr.Pair) error {
-			seen.cover(pairs)
-			mu.Lock()
-			defer mu.Unlock()
-			all = all.union(seen)
-			return nil
-		}
-	})
-	return newChart(all, o.Width), err
 }

@@ -47,7 +47,7 @@ func (o *Options) storeFlags() []Flag {
 		Help: "Save to the store at least this often. TIME is such as `30s` or `5m`; the default is `1m`.",
 	}, {
 		Name: "key", Arg: "KEY", Repeats: true, set: list(&o.Keys),
-		Help: "Print the count of KEY alone. An absent key counts 0.",
+		Help: "Print the count of KEY alone. An absent key counts 0. With groups, each group that has KEY gets a line.",
 	}, {
 		Name: "prefix", Arg: "TEXT", set: raw(&o.Output.Query.Prefix),
 		Help: "Print only keys that start with TEXT.",

@@ -35,11 +35,41 @@ func PlainKey(key []byte, terminal bool) Key {
 
 func appendPlain(dst, piece []byte) []byte { return append(dst, piece...) }
 
-// JSONKey is what JSON writes before the count's name. A terminal gets JSON's own escapes, so it means the same.
+// EscapedKey is PlainKey with backslash, TAB, LF and CR as \\, \t, \n and \r.
+func EscapedKey(key []byte, terminal bool) Key {
+	k := Key{text: key, spell: appendEscaped}
+	if terminal {
+		k.escape = Escape
+	}
+	return k
+}
+
+var escapeLetters = [256]byte{'\\': '\\', '\t': 't', '\n': 'n', '\r': 'r'}
+
+func appendEscaped(dst, piece []byte) []byte {
+	from := 0
+	for i, c := range piece {
+		if letter := escapeLetters[c]; letter != 0 {
+			dst, from = append(append(dst, piece[from:i]...), '\\', letter), i+1
+		}
+	}
+	return append(dst, piece[from:]...)
+}
+
+// JSONGroup is the field that goes between the opening brace and the key.
+func JSONGroup(group []byte, terminal bool) Key {
+	k := JSONKey(group, terminal)
+	if k.before = `"group":"`; k.binary {
+		k.before = `"group_base64":"`
+	}
+	return k
+}
+
+// JSONKey is what JSON writes between the opening brace and the count's name. A terminal gets JSON's own escapes, so it means the same.
 func JSONKey(key []byte, terminal bool) Key {
-	k := Key{before: keyField, after: `",`, text: key, spell: appendJSONText}
+	k := Key{before: keyField[1:], after: `",`, text: key, spell: appendJSONText}
 	if !utf8.Valid(key) {
-		k.before, k.binary, k.spell = base64Field, true, appendBase64
+		k.before, k.binary, k.spell = base64Field[1:], true, appendBase64
 	} else if terminal {
 		k.escape = escapeJSON
 	}

@@ -112,7 +112,7 @@ func checkFormats(t *testing.T, pairs []spill.Pair) {
 	checkCSVParses(t, got[len("before"):], pairs)
 
 	got, valid = NewJSON().Append(nil, pairs)
-	checkStreamed(got, JSONKey, `"count":%d}`+"\n")
+	checkStreamed(bytes.ReplaceAll(append([]byte("\n"), got...), []byte("\n{"), []byte("\n"))[1:], JSONKey, `"count":%d}`+"\n")
 	checkJSONParses(t, got, pairs)
 	block := NewBlock()
 	if valid != allValid || block.Valid(pairs) != allValid {

@@ -1,10 +1,10 @@
-// Package table writes Parquet files whose first column is a key and whose others are numbers.
+// Package table writes Parquet files whose first columns are text and whose others are numbers.
 //
 // The Parquet library's writer encodes on one goroutine, holds a whole row group, and
 // needs the schema first. Here any number of goroutines make finished pages (plain
 // encoding, Snappy, a checksum), and one Writer only places them. The pages of a column
-// must be adjacent within a row group, so those of the keys go straight out, and the
-// small ones of the numbers wait until the group ends. The schema is in the footer, so
+// must be adjacent within a row group, so those of the first go straight out, and the
+// others wait until the row group ends. The schema is in the footer, so
 // whether the keys can be called strings is decided when all have been seen.
 // The library supplies the format's structures and their Thrift encoding.
 package table
@@ -26,8 +26,8 @@ import (
 // maxKept is the largest scratch buffer that outlives its page.
 const maxKept = 256 << 10
 
-// A Pager makes pages for a Writer. For a batch of rows, call Keys and then Numbers for
-// each further column. The zero value is ready for one goroutine.
+// A Pager makes pages for a Writer. For a batch of rows, call Keys or Numbers for
+// each column in turn. The zero value is ready for one goroutine.
 //
 // A page travels as a frame tagged with its column: the number of values and the size
 // when uncompressed, as two 32-bit numbers, and then the bytes for the file.
@@ -37,10 +37,10 @@ type Pager struct {
 	thrift        *thrift.Encoder
 }
 
-// Keys appends a page of the keys of pairs.
-func (p *Pager) Keys(dst []byte, pairs []spill.Pair) ([]byte, error) {
+// Keys appends a page of a column of text, given as the keys of pairs.
+func (p *Pager) Keys(dst []byte, column int, pairs []spill.Pair) ([]byte, error) {
 	if len(pairs) == 1 && len(pairs[0].Key) > maxKept {
-		return p.hugeKey(dst, pairs[0].Key)
+		return p.hugeKey(dst, column, pairs[0].Key)
 	}
 	plain := p.plain[:0]
 	for i := range pairs {
@@ -48,20 +48,20 @@ func (p *Pager) Keys(dst []byte, pairs []spill.Pair) ([]byte, error) {
 		plain = append(plain, pairs[i].Key...)
 	}
 	p.plain = plain
-	return p.compressPage(dst, 0, len(pairs))
+	return p.compressPage(dst, column, len(pairs))
 }
 
 // hugeKey wraps key as one Snappy literal, since compressing it would take two more copies.
-func (p *Pager) hugeKey(dst, key []byte) ([]byte, error) {
+func (p *Pager) hugeKey(dst []byte, column int, key []byte) ([]byte, error) {
 	const longLiteral = 63 << 2
 	size := 4 + len(key)
 	head := append(binary.AppendUvarint(nil, uint64(size)), longLiteral)
 	head = binary.LittleEndian.AppendUint32(head, uint32(size-1))
 	head = binary.LittleEndian.AppendUint32(head, uint32(len(key)))
-	return p.appendPage(dst, 0, 1, size, head, key)
+	return p.appendPage(dst, column, 1, size, head, key)
 }
 
-// Numbers appends a page of a column, from 1, given the bits of its int64 or float64 values.
+// Numbers appends a page of a column, given the bits of its int64 or float64 values.
 func (p *Pager) Numbers(dst []byte, column int, values []uint64) ([]byte, error) {
 	plain := p.plain[:0]
 	for _, v := range values {

@@ -15,23 +15,29 @@ const (
 	// A row group ends at whichever of these it reaches first.
 	maxGroupRows = 1 << 20
 	maxGroupKeys = 64 << 20 // bytes before compression
-	maxWaiting   = 1 << 20  // bytes of pages of numbers
 )
 
-// A Column holds numbers.
+// A Column has a name and one of the types below.
 type Column struct {
-	Name  string
-	Float bool // float64, not int64
+	Name string
+	Type format.Type
 }
+
+// The types of columns.
+const (
+	Text  = format.ByteArray
+	Int   = format.Int64
+	Float = format.Double
+)
 
 // A Writer makes a file of the pages that Pagers give.
 type Writer struct {
-	out     func([]byte) error
-	offset  int64
-	numbers []Column
-	chunks  []chunk // of the open row group; the keys first
-	waiting int
-	groups  []format.RowGroup
+	out                 func([]byte) error
+	offset              int64
+	columns             []Column
+	chunks              []chunk // of the open row group
+	waiting, maxWaiting int     // bytes of pages
+	groups              []format.RowGroup
 }
 
 type chunk struct {
@@ -39,10 +45,10 @@ type chunk struct {
 	pages                 []byte // not yet written
 }
 
-// NewWriter starts a file with a column "key" and the given ones.
-// Its pieces go to write, which should buffer them.
-func NewWriter(write func([]byte) error, numbers ...Column) *Writer {
-	return &Writer{out: write, numbers: numbers, chunks: make([]chunk, 1+len(numbers))}
+// NewWriter starts a file, whose pieces go to write, which should buffer them.
+// It ends a row group when pages of about memory bytes are waiting.
+func NewWriter(write func([]byte) error, memory int, columns []Column) *Writer {
+	return &Writer{out: write, columns: columns, chunks: make([]chunk, len(columns)), maxWaiting: memory}
 }
 
 func (w *Writer) write(data []byte) error {
@@ -68,8 +74,8 @@ func (w *Writer) Add(pages []byte) error {
 		}
 		c.pages = append(c.pages, page...)
 		w.waiting += len(page)
-		full := c.values >= maxGroupRows || w.chunks[0].plain >= maxGroupKeys || w.waiting >= maxWaiting
-		if full && int(column) == len(w.numbers) {
+		full := c.values >= maxGroupRows || w.chunks[0].plain >= maxGroupKeys || w.waiting >= w.maxWaiting
+		if full && int(column) == len(w.columns)-1 {
 			return w.endGroup()
 		}
 		return nil
@@ -80,11 +86,10 @@ func (w *Writer) endGroup() error {
 	start := w.offset - w.chunks[0].packed
 	group := format.RowGroup{NumRows: w.chunks[0].values, FileOffset: start, Ordinal: int16(len(w.groups))}
 	for i, c := range w.chunks {
-		name, kind := w.column(i)
 		group.Columns = append(group.Columns, format.ColumnChunk{MetaData: format.ColumnMetaData{
-			Type:                  kind,
+			Type:                  w.columns[i].Type,
 			Encoding:              []format.Encoding{format.Plain},
-			PathInSchema:          []string{name},
+			PathInSchema:          []string{w.columns[i].Name},
 			Codec:                 format.Snappy,
 			NumValues:             c.values,
 			TotalUncompressedSize: c.plain,
@@ -102,26 +107,15 @@ func (w *Writer) endGroup() error {
 	return nil
 }
 
-func (w *Writer) column(i int) (string, format.Type) {
-	switch {
-	case i == 0:
-		return "key", format.ByteArray
-	case w.numbers[i-1].Float:
-		return w.numbers[i-1].Name, format.Double
-	default:
-		return w.numbers[i-1].Name, format.Int64
-	}
-}
-
 // Close ends the file. Readers refuse a string column that holds anything but UTF-8,
-// so the keys are declared as strings only if text is set, and as binary otherwise.
-func (w *Writer) Close(text bool) error {
+// so a column of text is declared as strings only if isUTF8 says so, and as binary otherwise.
+func (w *Writer) Close(isUTF8 func(column int) bool) error {
 	if w.chunks[0].values > 0 {
 		if err := w.endGroup(); err != nil {
 			return err
 		}
 	}
-	meta := format.FileMetaData{Version: 1, CreatedBy: "wordcount", Schema: w.schema(text), RowGroups: w.groups}
+	meta := format.FileMetaData{Version: 1, CreatedBy: "wordcount", Schema: w.schema(isUTF8), RowGroups: w.groups}
 	for _, g := range w.groups {
 		meta.NumRows += g.NumRows
 	}
@@ -133,15 +127,15 @@ func (w *Writer) Close(text bool) error {
 	return w.write(append(footer, magic...))
 }
 
-func (w *Writer) schema(text bool) []format.SchemaElement {
-	schema := []format.SchemaElement{{Name: "counts", NumChildren: thrift.New(int32(len(w.chunks)))}}
-	for i := range w.chunks {
-		name, kind := w.column(i)
-		schema = append(schema, format.SchemaElement{Name: name, Type: thrift.New(kind), RepetitionType: thrift.New(format.Required)})
-	}
-	if text {
-		schema[1].ConvertedType = thrift.New(deprecated.UTF8)
-		schema[1].LogicalType = format.LogicalType{Value: new(format.StringType)}
+func (w *Writer) schema(isUTF8 func(column int) bool) []format.SchemaElement {
+	schema := []format.SchemaElement{{Name: "counts", NumChildren: thrift.New(int32(len(w.columns)))}}
+	for i, c := range w.columns {
+		element := format.SchemaElement{Name: c.Name, Type: thrift.New(c.Type), RepetitionType: thrift.New(format.Required)}
+		if c.Type == Text && isUTF8(i) {
+			element.ConvertedType = thrift.New(deprecated.UTF8)
+			element.LogicalType = format.LogicalType{Value: new(format.StringType)}
+		}
+		schema = append(schema, element)
 	}
 	return schema
 }
