@@ -162,6 +162,16 @@ def changing_dictionaries(*dictionaries):
 
 
 def write_small(out):
+    talks = pa.Table.from_pylist([
+        {"turns": [{"who": "ann", "said": "good day"}, {"who": "bo", "said": "day one"}], "year": 1999, "ok": True, "note": None},
+        {"turns": [], "year": 2004, "ok": False, "note": None},
+        {"turns": None, "year": None, "ok": None, "note": None},
+        {"turns": [None, {"who": "ann", "said": None}, {"who": "ann", "said": "good"}], "year": 1999, "ok": True, "note": None},
+    ])
+    parquet(out / "talks.parquet", talks, row_group_size=2, write_statistics=False)
+    arrow(out / "talks.arrow", talks, 2)
+    arrow(out / "talks.feather", talks, 2, compression="lz4")
+
     t = table({name: (SCALARS | NESTED)[name] for name in "string view bool float16 decimal9 at_us null messages pairs map".split()}, 9)
     parquet(out / "nested.parquet", t, row_group_size=5, write_statistics=False)
     arrow(out / "stream.arrow", with_skipped(t), 5)
