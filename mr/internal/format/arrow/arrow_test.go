@@ -3,14 +3,19 @@ package arrow
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
+
+	flatbuffers "github.com/google/flatbuffers/go"
 
 	"example.com/wordcount/mr/internal/format"
 	"example.com/wordcount/mr/internal/format/formattest"
+	"example.com/wordcount/mr/internal/format/table"
 	"example.com/wordcount/mr/internal/memory"
 )
 
@@ -125,6 +130,31 @@ func TestMessageLargerThanBudgetIsRefusedAtOnce(t *testing.T) {
 	_, _, err := f.Frame(data, 0, false)
 	if _, ok := errors.AsType[*memory.TooLargeError](err); !ok {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestSchemaThatSharesChildren(t *testing.T) {
+	for width, want := range map[int]string{1: "levels deep", 2: "no tree"} {
+		b := flatbuffers.NewBuilder(0)
+		var children []flatbuffers.UOffsetT
+		for range 1 + table.MaxDepth/(width*width) {
+			vector := b.CreateVectorOfTables(children)
+			b.StartObject(fieldChildren + 1)
+			b.PrependByteSlot(fieldKind, structType, 0)
+			b.PrependUOffsetTSlot(fieldChildren, vector, 0)
+			children = slices.Repeat([]flatbuffers.UOffsetT{b.EndObject()}, width)
+		}
+		vector := b.CreateVectorOfTables(children)
+		b.StartObject(schemaFields + 1)
+		b.PrependUOffsetTSlot(schemaFields, vector, 0)
+		b.Finish(b.EndObject())
+		err := decode(append(b.FinishedBytes(), make([]byte, 4096)...), func(o object) error {
+			_, err := readSchema(o, formattest.Input(nil, "a"))
+			return err
+		})
+		if !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
 	}
 }
 

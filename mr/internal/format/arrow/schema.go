@@ -7,6 +7,7 @@ import (
 
 	"example.com/wordcount/mr/internal/format"
 	"example.com/wordcount/mr/internal/format/table"
+	"example.com/wordcount/mr/internal/memory"
 	"example.com/wordcount/mr/internal/record"
 )
 
@@ -58,14 +59,14 @@ type schema struct {
 }
 
 func readSchema(o object, in format.Input) (*schema, error) {
-	// Fields of a FlatBuffer may share children, so that a few bytes could describe a tree of any size.
-	const treeSize, withLists = 16, 4 // times the FlatBuffer; times the tree
-	w := schemaWalk{room: treeSize * len(o.Bytes)}
-	lease, err := in.Budget.Reserve(int64(withLists*w.room), "an Arrow schema")
+	lease, err := in.Budget.Reserve(0, "an Arrow schema")
 	if err != nil {
 		return nil, err
 	}
 	defer lease.Release()
+	// Fields of a FlatBuffer may share children, so that a few bytes could describe a tree of any size.
+	const largestTree = 64 // times the FlatBuffer
+	w := schemaWalk{lease: lease, limit: largestTree * int64(len(o.Bytes))}
 	s := new(schema)
 	err = guard(func() error {
 		if o.int16(schemaEndianness, 0) != 0 {
@@ -92,7 +93,8 @@ func readSchema(o object, in format.Input) (*schema, error) {
 
 // schemaWalk lists the leaves of a schema.
 type schemaWalk struct {
-	room    int
+	lease   *memory.Lease
+	limit   int64 // of the lease
 	columns []table.Column
 	leaves  []*field
 }
@@ -118,13 +120,15 @@ func (w *schemaWalk) children(o object, slot int, parent node) error {
 }
 
 func (w *schemaWalk) field(o object, n node) error {
-	const perField, perName = 256, 4
+	const perField, perName = 1024, 16 // with what growing lists leave behind
 	name := o.string(fieldName)
 	if n.depth++; n.depth > table.MaxDepth {
 		return table.ErrTooDeep
 	}
-	if w.room -= perField + len(name) + perName*len(n.path); w.room < 0 {
+	if size := w.lease.Size() + int64(perField+len(name)+perName*len(n.path)); size > w.limit {
 		return damaged("its schema is no tree")
+	} else if err := w.lease.Resize(size); err != nil {
+		return err
 	}
 	if !n.isList {
 		n.path = append(slices.Clip(n.path), name)

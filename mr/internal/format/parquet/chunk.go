@@ -45,7 +45,10 @@ func (c *chunk) survey() sizes {
 		s := &c.sizes
 		for pages := c.scan(); pages.next() == nil; {
 			p := &pages.page
-			s.header, s.stored = max(s.header, len(pages.buffer)), max(s.stored, int(p.Size))
+			s.header = max(s.header, len(pages.buffer))
+			if c.codec != spec.Uncompressed { // otherwise a page is read straight to where it is used
+				s.stored = max(s.stored, int(p.Size))
+			}
 			if p.Type == spec.DictionaryPage {
 				s.dictionary, s.entries = max(s.dictionary, int(p.Decoded)), max(s.entries, p.slots)
 				continue

@@ -164,15 +164,16 @@ func cutLevels(data []byte, encoding spec.Encoding) (levels, rest []byte, err er
 // readPage puts the content of the page in a buffer. Its first plain bytes are never compressed.
 func (c *column) readPage(into *spare.Buffer, plain int, compressed bool) ([]byte, error) {
 	p := &c.pages.page
-	if int(p.Decoded)+pageSlack > len(into.Bytes) || int(p.Size) > len(c.stored.Bytes) {
+	compressed = compressed && c.codec != spec.Uncompressed
+	if int(p.Decoded)+pageSlack > len(into.Bytes) || compressed && int(p.Size) > len(c.stored.Bytes) {
 		return nil, damaged("it changed while it was read")
 	}
-	data, stored := into.Bytes[:p.Decoded], c.stored.Bytes[:p.Size]
-	compressed = compressed && c.codec != spec.Uncompressed
-	if !compressed {
-		if stored = data; p.Size != p.Decoded {
-			return nil, errPageHeader
-		}
+	data := into.Bytes[:p.Decoded]
+	stored := data
+	if compressed {
+		stored = c.stored.Bytes[:p.Size]
+	} else if p.Size != p.Decoded {
+		return nil, errPageHeader
 	}
 	if err := table.ReadAt(c.r, stored, p.offset); err != nil {
 		return nil, err

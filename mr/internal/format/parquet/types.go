@@ -21,7 +21,7 @@ func (e *element) width() int {
 		return 4
 	case spec.Int64, spec.Double:
 		return 8
-	case spec.Int96: //nolint:staticcheck // it is how Spark writes timestamps
+	case spec.Int96:
 		return 12
 	case spec.FixedLenByteArray:
 		return int(e.Length)
@@ -52,7 +52,7 @@ func (e *element) column() table.Column {
 		t.Kind = table.Bool
 	case physical == spec.Float, physical == spec.Double, logical.Half.Valid && e.width() == 2:
 		t.Kind = table.Float
-	case physical == spec.Int96: //nolint:staticcheck // as above
+	case physical == spec.Int96:
 		t.Kind = table.Int96
 	case logical.UUID.Valid && e.width() == 16:
 		t.Kind = table.UUID
