@@ -29,7 +29,7 @@ func wantRows(t *testing.T, dir string, spell func(key string) string, args ...s
 func asIs(key string) string { return key }
 
 func guarded(key string) string {
-	if strings.IndexAny(key, "=+-@\t") == 0 {
+	if strings.IndexAny(strings.TrimLeft(key, "'"), "=+-@\t") == 0 {
 		return "'" + key
 	}
 	return key

@@ -45,7 +45,7 @@ func TestCases(t *testing.T) {
 		{Uniq, "      3 count\n12345678  a 1\n     -1 \n", "count=3| a 1=12345678|=-1", ""},
 		{Uniq, "a 1\n", "", `"a" is no integer`},
 
-		{ofCSV, "key,count\n\"a,\"\"\n\",1\n'=x,2\n'x,3\n\"\",4\n\xff,5\n", "a,\"\n=1|=x=2|'x=3|=4|\xff=5", ""},
+		{ofCSV, "key,count\n\"a,\"\"\n\",1\n'=x,2\n''=x,6\n'x,3\n\"\",4\n\xff,5\n", "a,\"\n=1|=x=2|'=x=6|'x=3|=4|\xff=5", ""},
 		{ofCSV, "group,key,count\n\"'-\t\\\n\",'@,1\n,b,2\n", "-\\t\\\\\\n\t@=1|\tb=2", ""},
 		{ofCSV, "Word;Frequency\n'-,;7\n", "'-,=7", ""},
 		{ofCSV, "of,the, 7\nto\nin,a,x\nin,a,1\n", "of\tthe=7|in\ta=1", "no cell 2"},

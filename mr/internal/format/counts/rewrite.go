@@ -105,7 +105,7 @@ func (s schema) appendRecord(dst []byte, values [][]byte, countColumn int) (_ []
 
 // unguard takes off the apostrophe that CSV puts before what a spreadsheet would run.
 func unguard(cell []byte) []byte {
-	if len(cell) > 1 && cell[0] == '\'' && strings.IndexByte("=+-@\t\r\n", cell[1]) >= 0 {
+	if rest := bytes.TrimLeft(cell, "'"); len(rest) > 0 && len(rest) < len(cell) && strings.IndexByte("=+-@\t\r\n", rest[0]) >= 0 {
 		return cell[1:]
 	}
 	return cell

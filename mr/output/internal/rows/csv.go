@@ -13,6 +13,17 @@ func startsFormula(c byte) bool {
 	return below64>>c&1 != 0 || c == '@'
 }
 
+// needsApostrophe reports whether key starts a formula after any apostrophes of its own.
+// Adding one to those too lets a reader tell the key '=x from the key =x.
+func needsApostrophe(key []byte) bool {
+	for _, c := range key {
+		if c != '\'' {
+			return startsFormula(c)
+		}
+	}
+	return false
+}
+
 // CSV writes comma-separated values. One goroutine may use it.
 type CSV struct {
 	block  *Block
@@ -47,7 +58,7 @@ func (c *CSV) appendLoaded(out []byte, at int, pairs []spill.Pair) []byte {
 		quoted := oneIf(c.quoted.within(from, end)) | oneIf(from == end)
 		out[at] = '"'
 		at += quoted
-		if from < end && startsFormula(b.text[from]) {
+		if needsApostrophe(b.text[from:end]) {
 			out[at] = '\''
 			at++
 		}

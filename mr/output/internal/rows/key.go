@@ -108,7 +108,7 @@ func CSVKey(key []byte, terminal bool) Key {
 	if terminal {
 		quoted = `",`
 	}
-	formula := len(key) > 0 && startsFormula(key[0]) && (!terminal || key[0] > ' ')
+	formula := needsApostrophe(key) && (!terminal || key[0] > ' ')
 	if formula {
 		k.before = "'"
 	}

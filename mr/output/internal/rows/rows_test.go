@@ -129,7 +129,7 @@ func checkFormats(t *testing.T, pairs []spill.Pair) {
 }
 
 func guarded(key []byte) string {
-	if len(key) > 0 && strings.IndexByte("=+-@\t\r\n", key[0]) >= 0 {
+	if strings.IndexAny(strings.TrimLeft(string(key), "'"), "=+-@\t\r\n") == 0 {
 		return "'" + string(key)
 	}
 	return string(key)
