@@ -50,7 +50,7 @@ func TestPowerCuts(t *testing.T) {
 
 // eachFault calls try with a disk on which the first operation fails, then the second, and so on until none is reached.
 // Every other disk goes on failing to change, as a full one does.
-func eachFault(t *testing.T, disk func() store.FS, try func(t *testing.T, sound, faulty store.FS) error) {
+func eachFault(t *testing.T, disk func() store.Disk, try func(t *testing.T, sound, faulty store.Disk) error) {
 	checkGoroutines(t)
 	failures := 0
 	for index, reached := 0, true; reached; index++ {
@@ -78,7 +78,7 @@ func eachFault(t *testing.T, disk func() store.FS, try func(t *testing.T, sound,
 
 func TestFaultInEachOperationOfAStore(t *testing.T) {
 	s := newScript(7, 2, 2000)
-	eachFault(t, func() store.FS { return storetest.NewMemory() }, func(t *testing.T, sound, faulty store.FS) error {
+	eachFault(t, func() store.Disk { return storetest.NewMemory() }, func(t *testing.T, sound, faulty store.Disk) error {
 		reported := 0
 		report := func(steps int) { reported = steps }
 		err := script{steps: s.steps, pauseAfter: 1}.run("s", faulty, report)
@@ -96,7 +96,7 @@ func TestFaultInEachOperationOfAStore(t *testing.T) {
 func TestFaultInEachOperationOfASpill(t *testing.T) {
 	s := newScript(3, 3, 60_000)
 	dir := t.TempDir()
-	eachFault(t, func() store.FS { return nil }, func(t *testing.T, _, faulty store.FS) (err error) {
+	eachFault(t, func() store.Disk { return nil }, func(t *testing.T, _, faulty store.Disk) (err error) {
 		r := Temp(dir, Config{disk: faulty})
 		for _, m := range slices.Concat(s.steps...) {
 			err = cmp.Or(err, r.Write(t.Context(), m.parts(), tight))

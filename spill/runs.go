@@ -18,7 +18,7 @@ type Config struct {
 	// OnGarbage, if set, is called when a sort has let go of much of the Go heap.
 	OnGarbage func()
 
-	disk store.FS // nil is the real one
+	disk store.Disk // nil is the real one
 }
 
 // Stats says what a set of runs has written since it was opened.

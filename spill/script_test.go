@@ -43,7 +43,7 @@ func stepsDone(r *Runs) int {
 }
 
 // run does the steps that are left, and tells committed of each.
-func (s script) run(dir string, disk store.FS, committed func(steps int)) (err error) {
+func (s script) run(dir string, disk store.Disk, committed func(steps int)) (err error) {
 	ctx := context.Background()
 	r, err := Create(dir, Config{disk: disk})
 	if err != nil {
@@ -88,7 +88,7 @@ func ledgerOf(entries map[string]string) func(func(key, value []byte) bool) {
 }
 
 // verify returns how many steps a store holds, or an error in reading it. Whatever it does read must be exact.
-func (s script) verify(t *testing.T, dir string, disk store.FS) (done int, err error) {
+func (s script) verify(t *testing.T, dir string, disk store.Disk) (done int, err error) {
 	t.Helper()
 	r, err := Open(dir, Config{disk: disk})
 	if err != nil {
@@ -124,7 +124,7 @@ func (s script) verify(t *testing.T, dir string, disk store.FS) (done int, err e
 }
 
 // checkRecovery checks that a store has lost no commit that was reported, and that the job then ends exactly.
-func (s script) checkRecovery(t *testing.T, disk store.FS, reported int) {
+func (s script) checkRecovery(t *testing.T, disk store.Disk, reported int) {
 	t.Helper()
 	done, err := s.verify(t, "s", disk)
 	neverMade := reported == 0 && err != nil && !errors.Is(err, store.ErrDamaged)
@@ -135,7 +135,7 @@ func (s script) checkRecovery(t *testing.T, disk store.FS, reported int) {
 	if done, err = s.verify(t, "s", disk); err != nil || done != len(s.steps) {
 		t.Fatalf("the resumed store holds %d of %d steps: %v", done, len(s.steps), err)
 	}
-	names, err := disk.List("s")
+	names, err := disk.Mount().List("s")
 	check(t, err)
 	if slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, "staged") }) {
 		t.Fatalf("the resumed store holds %q", names)

@@ -31,15 +31,15 @@ const (
 )
 
 // Open opens the store in dir for reading. It writes nothing, and any number of processes may do so at once.
-func Open(disk FS, dir string) (*Store, error) {
-	s := newStore(disk, dir)
+func Open(on Disk, dir string) (*Store, error) {
+	s := newStore(on, dir)
 	return s.opened(s.openToRead())
 }
 
 // Create opens the store in dir for one writer, and drops whatever was never committed.
 // It makes the store if dir is empty or absent.
-func Create(disk FS, dir string) (*Store, error) {
-	s := newStore(disk, dir)
+func Create(on Disk, dir string) (*Store, error) {
+	s := newStore(on, dir)
 	return s.opened(s.openToWrite())
 }
 

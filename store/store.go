@@ -24,10 +24,12 @@ import (
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/objstorage/objstorageprovider"
 	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"example.com/wordcount/store/internal/disk"
 )
 
-// FS is a file system. nil is the real one; package storetest has ones that fail.
-type FS = vfs.FS
+// Disk is where a store is kept. nil is the real one; package storetest has ones that fail.
+type Disk interface{ Mount() disk.FS }
 
 // ErrDamaged is in the chain of every error that reports bytes other than those written.
 var ErrDamaged = errors.New("the store is damaged")
@@ -52,11 +54,12 @@ type Store struct {
 	idle      []*ledgerReader
 }
 
-func newStore(disk FS, dir string) *Store {
-	if disk == nil {
-		disk = vfs.Default
+func newStore(on Disk, dir string) *Store {
+	s := &Store{dir: dir, disk: vfs.Default, release: func() error { return nil }}
+	if on != nil {
+		s.disk = on.Mount().FS
 	}
-	return &Store{dir: dir, disk: disk, release: func() error { return nil }}
+	return s
 }
 
 // Descriptors is how many tables may be open for reading or writing at once.

@@ -16,10 +16,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
+
+	"example.com/wordcount/store/internal/disk"
 )
 
 func check(tb testing.TB, err error) {
@@ -29,7 +32,7 @@ func check(tb testing.TB, err error) {
 	}
 }
 
-func refused(t *testing.T, open func(FS, string) (*Store, error), dir, why string) {
+func refused(t *testing.T, open func(Disk, string) (*Store, error), dir, why string) {
 	t.Helper()
 	if s, err := open(nil, dir); err == nil {
 		check(t, s.Close())
@@ -91,8 +94,8 @@ func newCommitted(t *testing.T) string {
 }
 
 func TestOnlyCommittedRunsSurvive(t *testing.T) {
-	disk := vfs.NewMem()
-	s, err := Create(disk, "s")
+	memory := disk.FS{FS: vfs.NewMem()}
+	s, err := Create(memory, "s")
 	check(t, err)
 	if s.State().Settings != nil {
 		t.Error("a new store has settings")
@@ -103,7 +106,7 @@ func TestOnlyCommittedRunsSurvive(t *testing.T) {
 	after := writeRun(t, s, 2)
 	check(t, s.Close())
 
-	s, err = Create(disk, "s")
+	s, err = Create(memory, "s")
 	check(t, err)
 	if got := s.State(); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, want %v", got, want)
@@ -143,7 +146,7 @@ func TestReadersWriteNothing(t *testing.T) {
 		}
 		return nil
 	}))
-	s, err := Open(readOnly, newCommitted(t))
+	s, err := Open(disk.FS{FS: readOnly}, newCommitted(t))
 	check(t, err)
 	if rows := countRows(t, s, s.State().Runs[0]); rows != 3 {
 		t.Errorf("got %d rows", rows)
@@ -232,10 +235,10 @@ func rowsOf(rows [][]byte) iter.Seq2[[]byte, []byte] {
 }
 
 func TestLedgerAgreesWithMap(t *testing.T) {
-	rng, disk, want := rand.New(rand.NewPCG(1, 2)), vfs.NewMem(), map[string]string{}
+	rng, memory, want := rand.New(rand.NewPCG(1, 2)), disk.FS{FS: vfs.NewMem()}, map[string]string{}
 	name := func() string { return fmt.Sprint("corpus/file-", rng.IntN(20_000)) }
 	for range 4 {
-		s, err := Create(disk, "s")
+		s, err := Create(memory, "s")
 		check(t, err)
 		for range 10 {
 			var changes [][]byte
@@ -313,4 +316,15 @@ func FuzzCheckpoint(f *testing.F) {
 			t.Errorf("%v was read back as %v: %v", c, again, err)
 		}
 	})
+}
+
+func TestAFailedSyncOfTheFolderIsNamed(t *testing.T) {
+	dir := t.TempDir()
+	noSync := errorfs.Wrap(vfs.Default, errorfs.InjectorFunc(func(op errorfs.Op) error {
+		if op.Kind == errorfs.OpFileSync && op.Path == dir {
+			return &fs.PathError{Op: "sync", Path: dir, Err: syscall.EINVAL}
+		}
+		return nil
+	}))
+	refused(t, func(Disk, string) (*Store, error) { return Create(disk.FS{FS: noSync}, dir) }, dir, "cannot sync the folder")
 }

@@ -24,8 +24,8 @@ const (
 
 // Temp makes a store that never syncs, in a new private folder of parent that Close removes.
 // An empty parent is $TMPDIR, or else a system folder that is on disk.
-func Temp(disk FS, parent string) (*Store, error) {
-	s := newStore(disk, tempParent(parent))
+func Temp(on Disk, parent string) (*Store, error) {
+	s := newStore(on, tempParent(parent))
 	s.temporary = true
 	sweep(s.dir, -1)
 	dir, owner, err := makeOwned(s.dir)

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"example.com/wordcount/store"
+	"example.com/wordcount/store/internal/disk"
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 )
@@ -20,6 +21,9 @@ type Memory struct{ *vfs.MemFS }
 
 // NewMemory returns an empty disk.
 func NewMemory() Memory { return Memory{vfs.NewCrashableMem()} }
+
+// Mount makes a Memory a [store.Disk].
+func (m Memory) Mount() disk.FS { return disk.FS{FS: m.MemFS} }
 
 // Load copies the files of a folder into dir, and syncs them.
 func (m Memory) Load(dir string, from fs.FS) error {
@@ -54,19 +58,20 @@ type Op struct {
 	Syncs   bool
 }
 
-// Watch calls before ahead of each operation on disk (the real one if nil), one call at a time.
+// Watch calls before ahead of each operation on a disk (the real one if nil), one call at a time.
 // An error from it takes the operation's place.
-func Watch(disk store.FS, before func(Op) error) store.FS {
-	if disk == nil {
-		disk = vfs.Default
+func Watch(on store.Disk, before func(Op) error) store.Disk {
+	files := vfs.Default
+	if on != nil {
+		files = on.Mount().FS
 	}
 	var mu sync.Mutex
 	index := -1
-	return errorfs.Wrap(disk, errorfs.InjectorFunc(func(op errorfs.Op) error {
+	return disk.FS{FS: errorfs.Wrap(files, errorfs.InjectorFunc(func(op errorfs.Op) error {
 		mu.Lock()
 		defer mu.Unlock()
 		index++
 		syncs := op.Kind == errorfs.OpFileSync || op.Kind == errorfs.OpFileSyncData || op.Kind == errorfs.OpFileSyncTo
 		return before(Op{index, op.Kind.ReadOrWrite() == errorfs.OpIsWrite, syncs})
-	}))
+	}))}
 }
