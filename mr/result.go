@@ -94,7 +94,7 @@ func (r *Result) compact(ctx context.Context, store *spill.Runs) error {
 	return r.work(func(_ *spill.Runs, limits spill.Limits) error { return store.Compact(ctx, limits) })
 }
 
-// work lends a query the free memory, and a place on disk that it seldom needs.
+// work runs a query with the free memory, and with temporary runs that are made only if it spills.
 func (r *Result) work(query func(scratch *spill.Runs, limits spill.Limits) error) error {
 	return r.read(func() (err error) {
 		share := int64(1)

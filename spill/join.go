@@ -100,8 +100,9 @@ func (r *joinedReader) Read(ctx context.Context, part int, yield func([]Pair) er
 }
 
 func (r *joinedReader) add(key []byte, a, b int64) error {
-	value, keep := int64(0), true
+	var value int64
 	if r.score != nil {
+		var keep bool
 		if value, keep = r.score(a, b); !keep {
 			return nil
 		}

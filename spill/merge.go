@@ -151,8 +151,8 @@ func divide(ctx context.Context, runs []run, keys keyRange, reduce Reducer, l Li
 	return p, cmp.Or(err, fences.Close())
 }
 
-// partRows is the size of a part. Each part reads one block of each run that its neighbour reads too, which asks
-// for large parts. Every worker should have several, and its text should fit the queues of an Encode.
+// partRows is the size of a part. Neighbouring parts both read the block of each run in which they meet, so parts
+// should be large. But every worker should have several, and the text of one should fit the queues of an Encode.
 func (p *merged) partRows(l Limits) int64 {
 	var rows int64
 	for _, r := range p.runs {

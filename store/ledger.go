@@ -30,7 +30,7 @@ func MergeFrom(runs []Run) int {
 	return from
 }
 
-// ledgerUpdate is the ledger on its way to a commit. If that fails, its new runs stay until the next Create.
+// ledgerUpdate writes the runs of the ledger for a commit. If that fails, its new runs stay until the next Create.
 type ledgerUpdate struct {
 	store *Store
 	runs  []Run

@@ -13,9 +13,9 @@ import (
 	"example.com/wordcount/mr/output/report"
 )
 
-// deliver surrounds a command that prints. It opens the output and the report
-// before the work, so that a bad path costs no time, and lets them appear only
-// if all went well.
+// deliver runs a command that prints. It opens the output and the report
+// before the work, so that a bad path costs no time, and commits them only
+// if the work succeeds.
 func (inv *invocation) deliver(ctx context.Context, work func(io.Writer) (output.Written, error)) error {
 	start := time.Now()
 	out, err := inv.create(ctx, inv.OutputPath)

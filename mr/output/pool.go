@@ -2,9 +2,9 @@ package output
 
 import "sync"
 
-// A pool lends out a bounded number of costly things, and makes no more than are wanted at once.
+// A pool lends out a bounded number of costly objects, and makes no more than are wanted at once.
 type pool[T any] struct {
-	turns  chan struct{}
+	slots  chan struct{}
 	create func() T
 
 	mu   sync.Mutex
@@ -12,11 +12,11 @@ type pool[T any] struct {
 }
 
 func newPool[T any](limit int64, create func() T) *pool[T] {
-	return &pool[T]{turns: make(chan struct{}, max(limit, 1)), create: create}
+	return &pool[T]{slots: make(chan struct{}, max(limit, 1)), create: create}
 }
 
 func (p *pool[T]) get() T {
-	p.turns <- struct{}{}
+	p.slots <- struct{}{}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	last := len(p.idle) - 1
@@ -32,5 +32,5 @@ func (p *pool[T]) put(item T) {
 	p.mu.Lock()
 	p.idle = append(p.idle, item)
 	p.mu.Unlock()
-	<-p.turns
+	<-p.slots
 }

@@ -10,9 +10,9 @@ import (
 	"time"
 )
 
-// echo is how long after a signal another counts as the same one. timeout(1)
+// repeatWindow is how long after a signal another counts as the same one. timeout(1)
 // and sudo signal both the process and its group.
-const echo = 200 * time.Millisecond
+const repeatWindow = 200 * time.Millisecond
 
 // A Signal is the cause of a context that Watch cancelled.
 type Signal syscall.Signal
@@ -62,7 +62,7 @@ func Watch() context.Context {
 			case first.IsZero():
 				first = time.Now()
 				cancel(cause)
-			case time.Since(first) > echo:
+			case time.Since(first) > repeatWindow:
 				os.Exit(cause.Status())
 			}
 		}

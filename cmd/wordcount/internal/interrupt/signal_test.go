@@ -45,7 +45,7 @@ func TestSecondSignalEndsAtOnce(t *testing.T) {
 		}
 	}
 	signalAfter("watching", 0, syscall.SIGINT)
-	signalAfter("interrupted", 2*echo, syscall.SIGTERM)
+	signalAfter("interrupted", 2*repeatWindow, syscall.SIGTERM)
 	if err := child.Wait(); child.ProcessState.ExitCode() != 143 {
 		t.Errorf("ended with %v, want status 143", err)
 	}
