@@ -4,36 +4,45 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"sync"
+	"fmt"
 	"time"
 
-	"example.com/wordcount/mr/input"
-	"example.com/wordcount/mr/internal/split"
+	"example.com/wordcount/mr/internal/resume"
+	"example.com/wordcount/mr/internal/schedule"
+	"example.com/wordcount/mr/internal/source"
+	"example.com/wordcount/mr/tokens"
 	"example.com/wordcount/spill"
 )
 
-// A dictionary may fill up in the middle of a batch, so what a spill covers has
-// no name, and its run is provisional. A checkpoint is the barrier that gives it
-// one: every worker finishes its batch, every combiner is drained, and the
-// dictionary is committed together with the provisional runs and with ledger
-// entries that say how far each file has been read.
+// The dictionary may fill up in the middle of a batch, and nothing can then say
+// which input a spill covers. So its run is provisional until the next checkpoint:
+// every worker finishes its batch, every combiner is drained, and the dictionary
+// is committed together with the provisional runs and with the ledger, which says
+// how far each file has been read.
 
-// countIntoStore is the whole run of a job with a store. Files come first, with
-// checkpoints. A stream cannot be resumed, so each is then added whole or not at all.
+// A storePhase is the map phase of a job with a store.
+type storePhase struct {
+	*mapPhase
+	ledger  *resume.Ledger
+	commits int
+}
+
+// countIntoStore is the whole run of a job with a store.
 func (r *run) countIntoStore(ctx context.Context) error {
-	if err := checkSettings(r.job.Store, r.runs.Settings(), r.job.settings()); err != nil {
+	// The settings of a run that counted nothing bind no other.
+	if isEmpty, err := resume.IsEmpty(r.runs); err != nil {
+		return err
+	} else if !isEmpty || r.runs.Len() > 0 || r.runs.Finished() {
+		if err := checkSettings(r.job.Store, r.runs.Settings(), r.job.settings()); err != nil {
+			return err
+		}
+	}
+	phase, err := r.newMapPhase(ctx)
+	if err != nil {
 		return err
 	}
-	files, streams := split.Partition(r.job.Sources)
-	var spilled bool
-	var err error
-	if len(files) > 0 || r.job.Input.FilesFrom != "" || len(streams) == 0 {
-		spilled, err = r.addToStore(ctx, files, false, len(streams) == 0)
-	}
-	for i := 0; i < len(streams) && err == nil; i++ {
-		spilled, err = r.addToStore(ctx, streams[i:i+1], true, i == len(streams)-1)
-	}
-	if err != nil {
+	spilled, err := (&storePhase{mapPhase: phase}).count(ctx)
+	if err = cmp.Or(err, phase.close()); err != nil {
 		return err
 	}
 	r.result.finished = r.runs.Finished()
@@ -43,102 +52,160 @@ func (r *run) countIntoStore(ctx context.Context) error {
 	return r.result.compact(ctx, r.runs)
 }
 
-// addToStore counts and commits sources. After the last ones, it reports whether
-// the store holds more than the dictionary does.
-func (r *run) addToStore(ctx context.Context, sources []input.Source, stream, last bool) (spilled bool, err error) {
-	options := r.job.Input
-	var supervise func(*crew) error
-	work := ctx
-	if stream {
-		options.FilesFrom = ""
-	} else {
-		work = context.WithoutCancel(ctx) // the supervisor stops the work, after a checkpoint
-	}
-	reader, err := r.split(work, sources, options)
+// count adds the files, with checkpoints, and then each stream, which cannot be
+// resumed, whole or not at all. It reports whether the store holds more than the dictionary does.
+func (p *storePhase) count(ctx context.Context) (spilled bool, err error) {
+	keys := &p.job.Tokens
+	p.ledger, err = resume.Open(resume.Config{
+		Store: p.runs, Set: p.set, Budget: p.result.budget, Units: p.units,
+		SpansFiles: keys.Record == tokens.File || keys.HoldsLineEnds(),
+	})
 	if err != nil {
+		return false, fmt.Errorf("%q: %w", p.job.Store, err)
+	}
+	defer func() {
+		if failure := p.ledger.Close(); failure != nil {
+			err = errors.Join(err, failure)
+		}
+	}()
+
+	hasFiles := len(p.set.Paths) > 0 || p.job.Input.FilesFrom != ""
+	if hasFiles {
+		// From here on the store is unfinished, even if the process is killed. Only a
+		// run that is refused before it has added anything leaves it as it was.
+		before := spill.Checkpoint{Settings: p.job.settings(), Finished: p.runs.Finished()}
+		wasIdle := p.ledger.Unfinished() == ""
+		if err := p.commit(nil, false); err != nil {
+			return false, err
+		}
+		defer func() {
+			if err != nil && wasIdle && p.commits == 1 && !source.IsBad(err) && ctx.Err() == nil && p.runs.Rollback() == nil {
+				_ = p.runs.Commit(ctx, nil, before, p.plan.spill) // if that fails, the store only seems unfinished
+			}
+		}()
+		if err := p.addFiles(ctx); err != nil {
+			return false, err
+		}
+	}
+	for i, stream := range p.set.Streams {
+		if i > 0 || hasFiles { // so that the stream's counts can be dropped
+			if err := p.checkpoint(); err != nil {
+				return false, err
+			}
+		}
+		if err := p.addStream(ctx, stream); err != nil {
+			return false, err
+		}
+	}
+	if err := p.check(); err != nil {
 		return false, err
 	}
-	defer func() { err = errors.Join(err, reader.Close()) }()
-	if !stream {
-		supervise = func(c *crew) error { return r.checkpointUntilDone(ctx, c, reader) }
-	}
-	if err := r.mapAndCombine(work, reader, supervise); err != nil {
+
+	dictionary := p.result.dictionary
+	if err := dictionary.Seal(); err != nil {
 		return false, err
 	}
-
-	if r.job.BeforeCommit != nil {
-		if err := r.job.BeforeCommit(ctx); err != nil && stream {
-			return false, err
-		} else if err != nil { // counts of files stay good, but their list may have been cut short
-			return false, cmp.Or(r.result.dictionary.Empty(func(p spill.Parts) error { return r.commit(ctx, p, reader, false) }), err)
-		}
+	if spilled = !p.fits(); spilled {
+		err = dictionary.Empty(func(pairs spill.Parts) error { return p.commit(pairs, true) })
+	} else {
+		err = p.commit(dictionary.Sorted(nil), true)
 	}
-	dictionary := r.result.dictionary
-	if last {
-		if err := dictionary.Seal(); err != nil {
-			return false, err
-		}
+	if err == nil {
+		p.note()
 	}
-	if stream && reader.Duplicate() {
-		if err := errors.Join(dictionary.Empty(nil), r.runs.Rollback()); err != nil {
-			return false, err
-		}
-	}
-	if last && r.fits() {
-		return false, r.commit(ctx, dictionary.Sorted(nil), reader, true)
-	}
-	return true, dictionary.Empty(func(p spill.Parts) error { return r.commit(ctx, p, reader, last) })
+	return spilled, err
 }
 
-// checkpointUntilDone checkpoints after each spill, at each interval and at an interrupt.
-func (r *run) checkpointUntilDone(ctx context.Context, c *crew, reader *split.Reader) error {
-	interval := cmp.Or(r.job.Checkpoint, time.Minute)
-	timer := time.NewTimer(interval)
-	defer timer.Stop()
-	for {
-		select {
-		case <-c.done:
-			return nil
-		case <-ctx.Done():
-		case <-timer.C:
-		case <-r.spilled:
-		case <-reader.Backlog():
+func (p *storePhase) addFiles(ctx context.Context) error {
+	err := p.mapAndCombine(p.set.List(p.ledger.Read), p.checkpointUntil(ctx))
+	if deferred, needsCheckpoint := p.ledger.Deferred(); err == nil && len(deferred) > 0 {
+		if needsCheckpoint {
+			err = p.checkpoint()
 		}
-		reader.Pause()
-		interrupted := context.Cause(ctx)
-		if err := cmp.Or(r.checkpoint(c, reader), interrupted); err != nil {
-			return err
+		if err == nil {
+			err = p.mapAndCombine(deferred, p.checkpointUntil(ctx))
 		}
-		reader.Resume()
-		timer.Reset(interval)
 	}
-}
-
-// checkpoint commits all that a paused reader has handed out.
-func (r *run) checkpoint(c *crew, reader *split.Reader) error {
-	var group sync.WaitGroup
-	for i := range c.workers {
-		group.Go(func() { c.drain(&c.workers[i]) })
-	}
-	group.Wait()
-	if c.ctx.Err() != nil {
-		return context.Cause(c.ctx)
-	}
-	return r.result.dictionary.Empty(func(p spill.Parts) error { return r.commit(c.ctx, p, reader, false) })
-}
-
-// commit is not interrupted, because what it saves is already counted.
-func (r *run) commit(ctx context.Context, pairs spill.Parts, reader *split.Reader, last bool) error {
-	defer r.result.monitor.during(PhaseSpill)()
-	select {
-	case <-r.spilled:
-	default:
-	}
-	covered, err := reader.Covered()
 	if err != nil {
 		return err
 	}
-	_, partial := reader.Partial()
-	checkpoint := spill.Checkpoint{Settings: r.job.settings(), Finished: last && !partial, Ledger: covered}
-	return r.runs.Commit(context.WithoutCancel(ctx), pairs, checkpoint, r.plan.spill)
+	if err := p.confirmEnd(ctx); err != nil { // the counts are good, but a list of files may have been cut short
+		return cmp.Or(p.checkpoint(), err)
+	}
+	return nil
+}
+
+func (p *storePhase) addStream(ctx context.Context, f *source.File) error {
+	stream := p.ledger.Watch(f)
+	if err := p.mapAndCombine([]schedule.Job{f.Job(p.readFile)}, until(ctx)); err != nil {
+		return err
+	}
+	if err := p.confirmEnd(ctx); err != nil {
+		return err
+	}
+	if keep, err := stream.End(); keep || err != nil {
+		return err
+	}
+	return errors.Join(p.result.dictionary.Empty(nil), p.runs.Rollback())
+}
+
+func (p *storePhase) confirmEnd(ctx context.Context) error {
+	if p.job.BeforeCommit == nil {
+		return nil
+	}
+	return p.job.BeforeCommit(ctx)
+}
+
+// checkpointUntil returns the supervisor that checkpoints after each spill, at each interval and when ctx ends.
+func (p *storePhase) checkpointUntil(ctx context.Context) supervisor {
+	return func(scheduler *schedule.Scheduler, done <-chan struct{}) error {
+		for {
+			select {
+			case <-done:
+				return nil
+			case <-ctx.Done():
+			case <-time.After(cmp.Or(p.job.Checkpoint, time.Minute)):
+			case <-p.spilled:
+			case <-p.ledger.Backlog():
+			}
+			scheduler.Pause()
+			interrupted := context.Cause(ctx)
+			if err := cmp.Or(p.checkpoint(), interrupted); err != nil {
+				return err
+			}
+			scheduler.Resume()
+		}
+	}
+}
+
+// checkpoint commits all that has been handed to the workers. None of them may be running.
+func (p *storePhase) checkpoint() error {
+	if err := p.drain(); err != nil {
+		return err
+	}
+	return p.result.dictionary.Empty(func(pairs spill.Parts) error { return p.commit(pairs, false) })
+}
+
+// commit is not interrupted, because what it saves is already counted.
+func (p *storePhase) commit(pairs spill.Parts, last bool) error {
+	defer p.result.monitor.during(PhaseSpill)()
+	select {
+	case <-p.spilled:
+	default:
+	}
+	p.commits++
+	checkpoint := p.ledger.Checkpoint(last)
+	checkpoint.Settings = p.job.settings()
+	return p.runs.Commit(context.WithoutCancel(p.ctx), pairs, checkpoint, p.plan.spill)
+}
+
+func (p *storePhase) note() {
+	p.mapPhase.note()
+	switch inputs, size := p.ledger.Passed.Load(), p.ledger.PassedBytes.Load(); {
+	case inputs == 1:
+		p.say(fmt.Sprintf("passed over %d bytes of 1 input, which the store had counted", size))
+	case inputs > 1:
+		p.say(fmt.Sprintf("passed over %d bytes of %d inputs, which the store had counted", size, inputs))
+	}
+	p.result.waitsFor = p.ledger.Unfinished()
 }

@@ -14,6 +14,8 @@ var (
 	ErrDamaged = spill.ErrDamaged
 	// ErrUnfinished says that a store's count was cut short, or is still going on.
 	ErrUnfinished = spill.ErrUnfinished
+	// ErrAllSkipped says that Input.SkipBad has left nothing to count.
+	ErrAllSkipped = errors.New("Input.SkipBad has skipped all of the input")
 	// ErrOverlap says that stores cannot be summed, because some input would count twice.
 	ErrOverlap = errors.New("the sum could count some input twice")
 )

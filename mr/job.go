@@ -60,6 +60,8 @@ type Job struct {
 
 	// OnSkip is told, one call at a time, what Input.SkipBad passes over.
 	OnSkip func(error)
+	// OnNote is told, once the input has been read, what was left out of it or may have been misread.
+	OnNote func(string)
 	// OnGarbage, if set, is called when the job has left much garbage on the Go heap.
 	// A program that must keep its resident size close to Memory sets it to
 	// [runtime/debug.FreeOSMemory]. The job itself never forces a collection.
@@ -83,7 +85,7 @@ func (j Job) Validate() error {
 	case custom && j.Store != "" && j.Name == "":
 		return errors.New("a job with its own mapper or reducer needs a Name to use a store")
 	}
-	for _, err := range []error{j.SpillCodec.Validate(), j.Input.Validate(), j.Tokens.Validate(j.Input)} {
+	for _, err := range []error{j.SpillCodec.Validate(), j.Input.Validate(), validateFormat(j.Input), j.Tokens.Validate(j.Input)} {
 		if err != nil {
 			return err
 		}

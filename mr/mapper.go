@@ -3,21 +3,49 @@ package mr
 import (
 	"context"
 	"fmt"
+	"iter"
 
 	"example.com/wordcount/mr/internal/kernel"
-	"example.com/wordcount/mr/internal/split"
+	"example.com/wordcount/mr/internal/record"
 	"example.com/wordcount/mr/internal/tokenize"
+	"example.com/wordcount/mr/internal/unit"
 )
 
-// Record is a line without its line end or, with Input.Field, the text of that
-// field in one JSON record or Parquet row.
+// Record is a line without its line end or, if the input is records, one value of the job's first field.
 type Record struct {
 	// Text is valid during the call, and read-only.
 	Text []byte
 	// Source is the name of the file, with the member's for an archive.
 	Source string
-	// Offset is where the record starts in the decoded source; for Parquet, its row.
+	// Offset is where the record starts in the decoded source; for a table, its row.
 	Offset int64
+
+	mapper *recordMapper
+}
+
+// Values yields the values that the record has in one of the job's fields, which
+// is spelt as in Input.Field or Input.Fields. They are valid during the call, and read-only.
+func (r Record) Values(field string) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		m := r.mapper
+		if m == nil {
+			return
+		}
+		column, ok := m.columns[field]
+		for i := m.from; ok && i < m.to; i++ {
+			if int(m.batch.Columns[i]) == column && !yield(m.batch.Value(i)) {
+				return
+			}
+		}
+	}
+}
+
+// Field returns the first of those values, or nil if there is none.
+func (r Record) Field(field string) []byte {
+	for value := range r.Values(field) {
+		return value
+	}
+	return nil
 }
 
 // Mapper emits the keys and values of a record. An error or a panic ends the job.
@@ -35,6 +63,8 @@ type Emitter struct {
 	sink   tokenize.Sink
 	maxKey int
 	err    error
+	// group goes before each key under Input.By, and grouped is the last key with it.
+	group, grouped []byte
 
 	keys, bytes int
 	spans       [emitKeys]kernel.Span
@@ -42,8 +72,12 @@ type Emitter struct {
 	text        [emitBytes + emitSlack]byte
 }
 
-// Emit adds a value to a key. It copies the key and allocates nothing.
+// Emit adds a value to a key. It copies the key and allocates nothing. Under Input.By the key is in the record's group.
 func (e *Emitter) Emit(key []byte, value int64) {
+	if e.group != nil {
+		e.grouped = append(append(e.grouped[:0], e.group...), key...)
+		key = e.grouped
+	}
 	if e.keys == emitKeys || e.bytes+len(key) > emitBytes || len(key) > e.maxKey {
 		e.flush()
 		if len(key) > min(emitBytes, e.maxKey) {
@@ -75,14 +109,23 @@ func (e *Emitter) flush() {
 
 // recordMapper maps batches with a user's Mapper.
 type recordMapper struct {
-	mapper Mapper
-	out    Emitter
+	mapper  Mapper
+	out     Emitter
+	columns map[string]int
+
+	// The present record has the values from and up to to.
+	batch    *record.Batch
+	from, to int
 }
 
-func (m *recordMapper) Map(ctx context.Context, b *split.Batch) error {
+func newRecordMapper(j Job, sink tokenize.Sink, maxKey int) *recordMapper {
+	return &recordMapper{mapper: j.NewMapper(), out: Emitter{sink: sink, maxKey: maxKey}, columns: unit.Columns(j.Input)}
+}
+
+func (m *recordMapper) Map(ctx context.Context, b *record.Batch) (err error) {
 	done := ctx.Done()
-	err := tokenize.EachRecord(b, func(text []byte, offset int64) error {
-		err := m.mapper(Record{Text: text, Source: b.Source, Offset: offset}, &m.out)
+	call := func(text []byte, offset int64) error {
+		err := m.mapper(Record{Text: text, Source: b.Source, Offset: offset, mapper: m}, &m.out)
 		if err == nil {
 			err = m.out.err
 		}
@@ -95,12 +138,34 @@ func (m *recordMapper) Map(ctx context.Context, b *split.Batch) error {
 		default:
 			return nil
 		}
-	})
-	if err != nil {
+	}
+	if m.batch, m.from, m.to = b, 0, 0; b.IsPlain() {
+		m.enterGroup(0)
+		err = tokenize.EachRecord(b, call)
+	}
+	for i := 0; i < len(b.Ends) && err == nil; i++ {
+		row := b.Rows[i]
+		if i == m.to {
+			for m.from = i; m.to < len(b.Rows) && b.Rows[m.to] == row; {
+				m.to++
+			}
+			m.enterGroup(row)
+		}
+		if b.Columns[i] == 0 {
+			err = call(b.Value(i), b.Offsets[row])
+		}
+	}
+	if m.batch = nil; err != nil {
 		return err
 	}
 	m.out.flush()
 	return m.out.err
+}
+
+func (m *recordMapper) enterGroup(row uint32) {
+	if len(m.batch.Groups) > 0 {
+		m.out.group = m.batch.Groups[row]
+	}
 }
 
 func (*recordMapper) Close() {}

@@ -11,7 +11,9 @@ import (
 
 	"example.com/wordcount/mr/internal/dict"
 	"example.com/wordcount/mr/internal/memory"
-	"example.com/wordcount/mr/internal/split"
+	"example.com/wordcount/mr/internal/resume"
+	"example.com/wordcount/mr/internal/spare"
+	"example.com/wordcount/mr/internal/unit"
 	"example.com/wordcount/spill"
 )
 
@@ -81,14 +83,14 @@ type mapPlan struct {
 	splitSize  int
 	mapped     bool
 	spill      spill.Limits
-	standing   int64
+	fixed      int64
 }
 
 func (r resources) planMap(j Job, mapperFootprint int64) mapPlan {
 	limit := r.pool.Limit()
 	p := mapPlan{tablePages: 1, splitSize: int(min(int64(j.SplitSize), limit/32, 1<<30))}
 	footprint := func(mapped bool) int64 {
-		return dict.Footprint(p.tablePages) + mapperFootprint + split.Footprint(j.Input, p.splitSize, mapped)
+		return dict.Footprint(p.tablePages) + mapperFootprint + unit.Footprint(j.Input, p.splitSize, mapped)
 	}
 	p.workers = r.affordable(footprint(false))
 	workers := int64(p.workers)
@@ -98,7 +100,10 @@ func (r resources) planMap(j Job, mapperFootprint int64) mapPlan {
 	_, rationed := memory.AddressSpace()
 	p.mapped = !j.Input.NoMmap && !rationed && workers*(footprint(true)-footprint(false)) <= limit/16
 	p.spill = spill.Limits{Workers: p.workers, Memory: max(min(limit/24, workers*(4<<20)), 3<<20)}
-	p.standing = workers*footprint(p.mapped) + p.spill.Memory + split.Overhead(limit, j.Store != "")
+	p.fixed = workers*footprint(p.mapped) + p.spill.Memory + limit/spare.IdleShare
+	if j.Store != "" {
+		p.fixed += resume.Footprint(limit)
+	}
 	return p
 }
 

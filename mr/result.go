@@ -23,6 +23,7 @@ type Result struct {
 	budget    *memory.Budget
 	monitor   *Monitor
 	finished  bool
+	waitsFor  string
 	settings  map[string]string // as a store keeps them
 	joined    bool              // the two sets of runs are paired, not summed
 	missing   *MissingShardError
@@ -159,6 +160,9 @@ func (r *Result) Finished() bool { return r.finished }
 
 // MissingShards is nil, unless Job.Partial let Open leave out some shards.
 func (r *Result) MissingShards() *MissingShardError { return r.missing }
+
+// WaitsFor names, for an unfinished store that a job has counted into, some input that is still to be counted.
+func (r *Result) WaitsFor() string { return r.waitsFor }
 
 // Stats describes the work done so far, reading the result included.
 func (r *Result) Stats() Stats { return r.monitor.Stats() }

@@ -1,14 +1,13 @@
 package mr
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"sync"
 
-	"example.com/wordcount/mr/input"
 	"example.com/wordcount/mr/internal/dict"
 	"example.com/wordcount/mr/internal/kernel"
-	"example.com/wordcount/mr/internal/split"
+	"example.com/wordcount/mr/internal/schedule"
 	"example.com/wordcount/mr/internal/tokenize"
 	"example.com/wordcount/spill"
 )
@@ -48,17 +47,13 @@ type run struct {
 	runs   *spill.Runs
 	// spilled tells the checkpointer that a run is waiting to be committed.
 	spilled chan struct{}
-	// callbacks keeps the calls of NewMapper and OnSkip apart.
+	// callbacks keeps the calls of NewMapper, OnSkip and OnNote apart.
 	callbacks sync.Mutex
 }
 
 // countOnce is the whole run of a job without a store.
 func (r *run) countOnce(ctx context.Context) error {
-	reader, err := r.split(ctx, r.job.Sources, r.job.Input)
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(r.mapAndCombine(ctx, reader, nil), reader.Close()); err != nil {
+	if err := r.mapAll(ctx); err != nil {
 		return err
 	}
 	dictionary := r.result.dictionary
@@ -74,9 +69,27 @@ func (r *run) countOnce(ctx context.Context) error {
 	return r.result.endMapPhase(spilled)
 }
 
+// mapAll moves all of the input into the dictionary, which spills as it must.
+func (r *run) mapAll(ctx context.Context) error {
+	p, err := r.newMapPhase(ctx)
+	if err != nil {
+		return err
+	}
+	var jobs []schedule.Job
+	for _, stream := range p.set.Streams {
+		jobs = append(jobs, stream.Job(p.readFile))
+	}
+	if err = p.mapAndCombine(append(jobs, p.set.List(p.readFile)...), until(ctx)); err == nil {
+		if err = p.check(); err == nil {
+			p.note()
+		}
+	}
+	return cmp.Or(err, p.close())
+}
+
 // fits reports whether the sealed dictionary holds the whole result, with room to read it.
 func (r *run) fits() bool {
-	room := r.result.resources.pool.Free() + r.plan.standing
+	room := r.result.resources.pool.Free() + r.plan.fixed
 	return r.runs.Len() == 0 && room >= minQuery+r.result.Spare()+keyCopies*int64(r.result.dictionary.Longest())
 }
 
@@ -98,7 +111,7 @@ func newRun(ctx context.Context, j Job, res resources, dictionaryLimit int64) (_
 	}
 	defer func() { _, err = r.result.orClose(err) }()
 	r.result.monitor.enter(PhaseCount)
-	r.result.budget.Plan(r.plan.standing)
+	r.result.budget.Plan(r.plan.fixed)
 
 	if j.Store == "" {
 		r.runs = spill.Temp(j.TempDir, j.spillConfig())
@@ -121,25 +134,6 @@ func newRun(ctx context.Context, j Job, res resources, dictionaryLimit int64) (_
 
 func (j Job) spillConfig() spill.Config { return spill.Config{Codec: j.SpillCodec, Reduce: j.Reduce} }
 
-// split starts to cut sources into batches.
-func (r *run) split(ctx context.Context, sources []input.Source, options input.Options) (*split.Reader, error) {
-	config := split.Config{
-		Sources: sources, Options: options, Workers: r.plan.workers, SplitSize: r.plan.splitSize, Map: r.plan.mapped,
-		Kernel: r.kernel, Budget: r.result.budget, Skip: r.skip, TempDir: r.job.TempDir, IsOwnDir: spill.IsTempDir,
-	}
-	if r.job.Store != "" {
-		config.Ledger = r.runs
-		config.Options.Exclude = append([]string{r.job.Store}, options.Exclude...)
-	}
-	c := r.keys.Cutting(r.result.budget)
-	config.Cutter, config.Carries, config.MaxUncut, config.WholeFiles, config.PinLines = c.Cutter, c.Carries, c.MaxUncut, c.WholeFiles, c.PinLines
-	reader, err := split.Open(ctx, config)
-	if err == nil {
-		r.result.monitor.follow(reader, r.result.dictionary)
-	}
-	return reader, err
-}
-
 // spill writes the dictionary as a sorted run.
 func (r *run) spill(ctx context.Context, pairs spill.Parts) error {
 	defer r.result.monitor.during(PhaseSpill)()
@@ -156,5 +150,13 @@ func (r *run) skip(cause error) {
 		r.callbacks.Lock()
 		defer r.callbacks.Unlock()
 		r.job.OnSkip(cause)
+	}
+}
+
+func (r *run) say(note string) {
+	if r.job.OnNote != nil {
+		r.callbacks.Lock()
+		defer r.callbacks.Unlock()
+		r.job.OnNote(note)
 	}
 }

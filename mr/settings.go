@@ -2,6 +2,7 @@ package mr
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"maps"
 	"slices"
@@ -27,7 +28,7 @@ const (
 )
 
 // inputSettings may differ between stores that are summed or compared.
-var inputSettings = []string{"field", settingCounts, "encoding", "members", settingShard, settingBy, settingSum, settingTerms}
+var inputSettings = []string{"field", settingCounts, "encoding", "members", "where", "pre", "input-format", settingShard, settingBy, settingSum, settingTerms}
 
 func (j Job) settings() map[string]string {
 	settings := map[string]string{}
@@ -38,7 +39,11 @@ func (j Job) settings() map[string]string {
 		}
 	}
 	in := j.Input
-	set("field", in.Field != "", in.Field)
+	fields := slices.Compact(slices.Sorted(slices.Values(in.AllFields())))
+	set("field", len(fields) > 0, strings.Join(fields, "\n"))
+	set("where", len(in.Where) > 0, fmt.Sprint(in.Where))
+	set("pre", in.Pre != "", fmt.Sprintf("sha256:%.16x", sha256.Sum256([]byte(in.Pre)))) // a command may hold a password
+	set("input-format", in.Format != "", in.Format)
 	set(settingBy, in.By != "", in.By)
 	set(settingCounts, in.Counts, "true")
 	set("encoding", in.Encoding != "", strings.ToLower(in.Encoding))

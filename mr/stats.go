@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"example.com/wordcount/mr/internal/dict"
-	"example.com/wordcount/mr/internal/split"
+	"example.com/wordcount/mr/internal/source"
 	"example.com/wordcount/spill"
 )
 
@@ -28,11 +28,12 @@ const (
 type Stats struct {
 	Phase Phase // empty when nothing is under way
 
-	Files int64 // files and archive members begun
-	Bytes int64 // bytes of input, after decompression
-	Read  int64 // bytes of input as stored
-	Total int64 // what Read will reach, or zero if that is unknown
-	Keys  int64 // keys in the dictionary now
+	Files   int64 // files and archive members begun
+	Bytes   int64 // bytes of input, after decompression
+	Records int64 // sound records that Input.Where has kept; plain text has none
+	Read    int64 // bytes of input as stored
+	Total   int64 // what Read will reach, or zero if that is unknown
+	Keys    int64 // keys in the dictionary now
 
 	Spills           int64 // runs written
 	SpilledBytes     int64
@@ -50,7 +51,7 @@ type Monitor struct {
 	phases     []*Phase // those under way; the last is the current one
 	since      time.Time
 	seconds    map[Phase]float64
-	readers    []*split.Reader
+	meter      *source.Meter
 	dictionary *dict.Dictionary
 	runs       []*spill.Runs
 	retired    spill.Stats // of runs that are no longer watched
@@ -62,13 +63,9 @@ func (m *Monitor) Stats() Stats {
 	defer m.mu.Unlock()
 	m.account()
 	s := Stats{Phase: m.phase(), Skipped: m.skipped.Load(), Seconds: maps.Clone(m.seconds)}
-	for _, reader := range m.readers {
-		p := reader.Progress()
-		s.Total = 0
-		if p.Total > 0 {
-			s.Total = s.Read + p.Total
-		}
-		s.Files, s.Bytes, s.Read = s.Files+p.Files, s.Bytes+p.Bytes, s.Read+p.Read
+	if meter := m.meter; meter != nil {
+		s.Files, s.Bytes, s.Records = meter.Files.Load(), meter.Bytes.Load(), meter.Records.Load()
+		s.Read, s.Total = meter.Progress()
 	}
 	if m.dictionary != nil {
 		s.Keys = m.dictionary.Len()
@@ -124,10 +121,10 @@ func (m *Monitor) during(phase Phase) (leave func()) {
 	}
 }
 
-func (m *Monitor) follow(reader *split.Reader, dictionary *dict.Dictionary) {
+func (m *Monitor) follow(meter *source.Meter, dictionary *dict.Dictionary) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.readers, m.dictionary = append(m.readers, reader), dictionary
+	m.meter, m.dictionary = meter, dictionary
 }
 
 func (m *Monitor) watch(runs *spill.Runs) {

@@ -2,96 +2,46 @@ package mr
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io"
 	"runtime/debug"
-	"sync"
 
 	"example.com/wordcount/mr/internal/dict"
 	"example.com/wordcount/mr/internal/memory"
-	"example.com/wordcount/mr/internal/split"
+	"example.com/wordcount/mr/internal/record"
+	"example.com/wordcount/mr/internal/schedule"
+	"example.com/wordcount/mr/internal/source"
+	"example.com/wordcount/spill/group"
 )
 
-// batchMapper turns a batch into keys for a combiner.
+// A batchMapper turns a batch into keys for a combiner.
 type batchMapper interface {
-	Map(ctx context.Context, b *split.Batch) error
+	Map(ctx context.Context, b *record.Batch) error
 	Close()
 }
 
-// crew is the workers of one reader.
-type crew struct {
-	workers []worker
-	// ctx ends with the first failure. A worker reports one before it lets go
-	// of its batch, so that no checkpoint can take a half-counted batch for whole.
-	ctx  context.Context
-	fail context.CancelCauseFunc
-	done chan struct{}
-}
-
+// A worker maps and combines. It gets its mapper and combiner with its first batch.
 type worker struct {
-	mu       sync.Mutex     // a checkpoint may drain the combiner while the worker does
-	combiner *dict.Combiner // nil until the first batch
+	account  *memory.Account
+	mapper   batchMapper
+	combiner *dict.Combiner
 }
 
-// mapAndCombine moves all that the reader has into the dictionary. Meanwhile it
-// runs supervise, if there is one, whose error ends the work.
-func (r *run) mapAndCombine(ctx context.Context, reader *split.Reader, supervise func(*crew) error) (err error) {
-	c := &crew{workers: make([]worker, r.plan.workers), done: make(chan struct{})}
-	c.ctx, c.fail = context.WithCancelCause(ctx)
-	defer c.fail(nil)
-	var group sync.WaitGroup
-	for i := range c.workers {
-		group.Go(func() { r.work(c, &c.workers[i], reader) })
+func (w *worker) close() error {
+	if w.mapper != nil {
+		w.mapper.Close()
 	}
-	go func() {
-		group.Wait()
-		close(c.done)
-	}()
-	if supervise != nil {
-		if err := supervise(c); err != nil {
-			c.fail(err)
-		}
+	if w.combiner == nil {
+		return nil
 	}
-	<-c.done
-	for i := range c.workers {
-		if combiner := c.workers[i].combiner; combiner != nil {
-			err = errors.Join(err, combiner.Close())
-		}
-	}
-	if c.ctx.Err() != nil {
-		return context.Cause(c.ctx)
-	}
-	return err
+	return w.combiner.Close()
 }
 
-func (r *run) work(c *crew, w *worker, reader *split.Reader) {
-	account := r.result.budget.NewAccount(c.ctx)
-	batches := reader.NewWorker(account)
-	defer batches.Close()
-	debug.SetPanicOnFault(true) // a mapped file can shrink
-	c.guard(batches.Explain, func() error { return r.mapBatches(c.ctx, w, batches, account) })
-	c.drain(w)
-}
-
-func (r *run) mapBatches(ctx context.Context, w *worker, batches *split.Worker, account *memory.Account) error {
-	var mapper batchMapper
-	for {
-		batch, err := batches.Next(ctx)
-		if err == io.EOF {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		if mapper == nil {
-			w.combiner = r.result.dictionary.NewCombiner()
-			mapper = r.newMapper(w.combiner, account)
-			defer mapper.Close()
-		}
-		if err := mapper.Map(ctx, batch); err != nil {
-			return err
-		}
+func (p *mapPhase) mapBatch(i int, b *record.Batch) error {
+	w := &p.workers[i]
+	if w.mapper == nil {
+		w.combiner = p.result.dictionary.NewCombiner()
+		w.mapper = p.newMapper(w.combiner, w.account)
 	}
+	return w.mapper.Map(p.ctx, b)
 }
 
 func (r *run) newMapper(combiner *dict.Combiner, account *memory.Account) batchMapper {
@@ -100,35 +50,61 @@ func (r *run) newMapper(combiner *dict.Combiner, account *memory.Account) batchM
 	}
 	r.callbacks.Lock()
 	defer r.callbacks.Unlock()
-	return &recordMapper{mapper: r.job.NewMapper(), out: Emitter{sink: combiner, maxKey: r.result.resources.maxKey}}
+	return newRecordMapper(r.job, combiner, r.result.resources.maxKey)
 }
 
-// drain empties a worker's combiner into the dictionary.
-func (c *crew) drain(w *worker) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.combiner != nil && c.ctx.Err() == nil {
-		c.guard(func(err error) error { return err }, w.combiner.Drain)
+// A supervisor watches over the workers until done is closed. Its error ends their work.
+type supervisor func(s *schedule.Scheduler, done <-chan struct{}) error
+
+// until returns the supervisor that only stops the work when ctx ends.
+func until(ctx context.Context) supervisor {
+	return func(_ *schedule.Scheduler, done <-chan struct{}) error {
+		select {
+		case <-done:
+		case <-ctx.Done():
+		}
+		return context.Cause(ctx)
 	}
 }
 
-// guard runs a step that may call the user's code or touch a mapped file, and
-// fails the crew unless the step returns nil.
-func (c *crew) guard(explain func(error) error, step func() error) {
-	err := errors.New("a mapper or reducer ended its goroutine")
-	defer func() {
-		switch cause := recover().(type) {
-		case nil:
-		case interface{ Addr() uintptr }:
-			err = explain(errors.New("a mapped page could not be read from its disk, or a mapper wrote to it"))
-		case error:
-			err = explain(fmt.Errorf("panic: %w", cause))
-		default:
-			err = explain(fmt.Errorf("panic: %v", cause))
-		}
-		if err != nil {
-			c.fail(err)
-		}
+// mapAndCombine runs jobs on all workers, and moves all that they count into the dictionary.
+func (p *mapPhase) mapAndCombine(jobs []schedule.Job, supervise supervisor) error {
+	scheduler := schedule.New(p.ctx, p.fail, p.result.budget, len(p.workers), source.MaxOpen())
+	defer scheduler.Close()
+	scheduler.Add(jobs...)
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		p.eachWorker(func(i int) error {
+			debug.SetPanicOnFault(true) // a mapped file can shrink
+			scheduler.Work(i)
+			return nil
+		})
 	}()
-	err = step()
+	if err := supervise(scheduler, done); err != nil {
+		p.fail(err)
+	}
+	<-done
+	return p.drain()
+}
+
+// drain empties the combiners into the dictionary, while no worker has a batch.
+func (p *mapPhase) drain() error {
+	p.eachWorker(func(i int) error {
+		if combiner := p.workers[i].combiner; combiner != nil && p.ctx.Err() == nil {
+			return combiner.Drain()
+		}
+		return nil
+	})
+	return context.Cause(p.ctx)
+}
+
+func (p *mapPhase) eachWorker(work func(i int) error) {
+	workers, _ := group.New(context.Background())
+	for i := range p.workers {
+		workers.Go(func() error { return work(i) })
+	}
+	if err := workers.Wait(); err != nil {
+		p.fail(err)
+	}
 }

@@ -64,6 +64,12 @@ var (
 // An empty dir is $TMPDIR, or else a system folder that is on disk.
 func Temp(dir string, c Config) *Runs { return &Runs{config: c, dir: dir, temporary: true} }
 
+// TempParent is the folder in which Temp makes its private one.
+func TempParent(dir string) string { return store.TempParent(dir) }
+
+// IsStore reports whether path is a durable store.
+func IsStore(path string) bool { return store.IsStore(path) }
+
 // IsTempDir reports whether path is named like the private folder of a temporary set.
 func IsTempDir(path string) bool { return store.IsTemp(path) }
 

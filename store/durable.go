@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,6 +30,16 @@ const (
 	commitPrefix  = "commit-"
 	stagedPrefix  = "staged-"
 )
+
+// IsStore reports whether dir is a store that this release can open.
+func IsStore(dir string) bool {
+	for version := formatVersion; version > 0; version-- {
+		if _, err := os.Lstat(filepath.Join(dir, versionPrefix+strconv.Itoa(version))); err == nil {
+			return true
+		}
+	}
+	return false
+}
 
 // Open opens the store in dir for reading. It writes nothing, and any number of processes may do so at once.
 func Open(on Disk, dir string) (*Store, error) {

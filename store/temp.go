@@ -25,7 +25,7 @@ const (
 // Temp makes a store that never syncs, in a new private folder of parent that Close removes.
 // An empty parent is $TMPDIR, or else a system folder that is on disk.
 func Temp(on Disk, parent string) (*Store, error) {
-	s := newStore(on, tempParent(parent))
+	s := newStore(on, TempParent(parent))
 	s.temporary = true
 	sweep(s.dir, -1)
 	dir, owner, err := makeOwned(s.dir)
@@ -46,7 +46,7 @@ var swept sync.Map
 // it removes what killed ones left among the first names in parent.
 func SweepQuickly(parent string) {
 	const names = 256
-	parent = tempParent(parent)
+	parent = TempParent(parent)
 	if _, done := swept.Load(parent); !done {
 		sweep(parent, names)
 	}
@@ -84,7 +84,8 @@ func sweep(parent string, limit int) {
 	}
 }
 
-func tempParent(dir string) string {
+// TempParent is the folder in which a temporary store for dir is made.
+func TempParent(dir string) string {
 	if dir != "" {
 		return dir
 	}

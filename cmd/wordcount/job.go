@@ -17,6 +17,7 @@ func (inv *invocation) prepareJob(ctx context.Context) error {
 	job := &inv.Job
 	job.Monitor = new(mr.Monitor)
 	job.OnSkip = func(err error) { inv.stderr.Skipped(flags.Reword(err.Error())) }
+	job.OnNote = func(note string) { inv.stderr.Say("%s", flags.Reword(note)) }
 	limitMemory(job, inv.Memory)
 	if inv.Command == flags.Count {
 		if err := inv.catchSlip(); err != nil {

@@ -17,6 +17,7 @@ import (
 type statistics struct {
 	Files            int64    `json:"files"`
 	Bytes            int64    `json:"bytes"`
+	Records          int64    `json:"records"`
 	Tokens           *big.Int `json:"tokens"`
 	Keys             int64    `json:"keys"`
 	Spills           int64    `json:"spills"`
@@ -45,7 +46,7 @@ type length struct {
 func newStatistics(s mr.Stats, totals output.Totals, elapsed time.Duration) statistics {
 	round := func(seconds float64) float64 { return math.Round(seconds*1e6) / 1e6 }
 	return statistics{
-		Files: s.Files, Bytes: s.Bytes, Tokens: totals.Tokens, Keys: totals.Keys,
+		Files: s.Files, Bytes: s.Bytes, Records: s.Records, Tokens: totals.Tokens, Keys: totals.Keys,
 		Spills: s.Spills, SpilledBytes: s.SpilledBytes, PeakSpilledBytes: s.PeakSpilledBytes, Skipped: s.Skipped,
 		Seconds: seconds{
 			Count: round(s.Seconds[mr.PhaseCount]), Spill: round(s.Seconds[mr.PhaseSpill]),
@@ -69,6 +70,7 @@ func (s statistics) format(style string) (string, error) {
 	size := func(name string, n int64) { row(name, "%d (%s)", n, console.Bytes(n)) }
 	row("files", "%d", s.Files)
 	size("bytes", s.Bytes)
+	row("records", "%d", s.Records)
 	row("tokens", "%d", s.Tokens)
 	row("keys", "%d", s.Keys)
 	row("spills", "%d", s.Spills)

@@ -1,8 +1,7 @@
 // Package input says what a job reads: its sources, and the options that
 // select and decode them.
 //
-// Compression (gzip, zstd, bzip2, xz, lz4), archives (tar, zip), Parquet and
-// byte order marks are known by content and need no option.
+// Compression, archives and byte order marks need no option.
 package input
 
 import "io"

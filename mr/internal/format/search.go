@@ -30,6 +30,9 @@ func (s *Search) Found(column int) {
 	}
 }
 
+// Has reports whether a field has been found.
+func (s *Search) Has(column int) bool { return s.found[column].Load() }
+
 // Done reports whether every field has been found.
 func (s *Search) Done() bool {
 	for i := range s.found {

@@ -75,9 +75,14 @@ func (p *Pool) makeRoom() {
 type TooLargeError struct {
 	What       string
 	Need, Room int64
+	// AtLeast says that it was not seen to its end, and needs more than Need.
+	AtLeast bool
 }
 
 func (e *TooLargeError) Error() string {
-	return fmt.Sprintf("%s needs %d MiB, and the budget has room for %d MiB; raise Job.Memory",
-		e.What, (e.Need+1<<20-1)>>20, max(e.Room, 0)>>20)
+	need := fmt.Sprint((e.Need + 1<<20 - 1) >> 20)
+	if e.AtLeast {
+		need = fmt.Sprint("more than ", e.Need>>20)
+	}
+	return fmt.Sprintf("%s needs %s MiB, and the budget has room for %d MiB; raise Job.Memory", e.What, need, max(e.Room, 0)>>20)
 }

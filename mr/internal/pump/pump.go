@@ -30,7 +30,9 @@ type Pump struct {
 	full    chan chunk
 	empty   chan []byte
 	current chunk
-	taken   int // bytes of current already read
+	taken   int   // bytes of current already read
+	read    int64 // in all
+	group   *Group
 }
 
 type chunk struct {
@@ -49,18 +51,30 @@ func New(ctx context.Context, r io.Reader) *Pump {
 // a failure to open is reported by Read.
 func Open(ctx context.Context, path string) *Pump {
 	p := newPump(ctx)
-	go func() {
-		f, err := open(p.ctx, path)
-		if err != nil {
-			p.full <- chunk{err: err}
-			return
-		}
-		// Closing interrupts a Read where the system can poll the file.
-		context.AfterFunc(p.ctx, func() { _ = f.Close() })
-		p.run(f)
-		_ = f.Close()
-	}()
+	go p.run(&namedPipe{ctx: p.ctx, path: path})
 	return p
+}
+
+// A namedPipe opens itself at the first Read, and closes itself at its end or when ctx ends.
+type namedPipe struct {
+	ctx  context.Context
+	path string
+	file *os.File
+}
+
+func (p *namedPipe) Read(dst []byte) (n int, err error) {
+	if p.file == nil {
+		if p.file, err = open(p.ctx, p.path); err != nil {
+			return 0, err
+		}
+		widen(p.file)
+		// Closing interrupts a Read where the system can poll the file.
+		context.AfterFunc(p.ctx, func() { _ = p.file.Close() })
+	}
+	if n, err = p.file.Read(dst); err != nil {
+		_ = p.file.Close()
+	}
+	return n, err
 }
 
 // open is os.Open that does not outlast ctx by waiting for the writer of a named pipe.
@@ -96,7 +110,7 @@ func (p *Pump) run(r io.Reader) {
 			if buf == nil {
 				buf = make([]byte, bufferSize)
 			}
-			n, err := p.fill(r, buf[:bufferSize])
+			n, err := fill(p.ctx, r, buf[:bufferSize])
 			p.full <- chunk{buf[:n], err}
 			if err != nil {
 				return
@@ -108,15 +122,15 @@ func (p *Pump) run(r io.Reader) {
 }
 
 // fill reads until buf is full, so that small writes do not each wake the consumer.
-func (p *Pump) fill(r io.Reader, buf []byte) (n int, err error) {
+func fill(ctx context.Context, r io.Reader, buf []byte) (n int, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("the reader panicked: %v", cause)
 		}
 	}()
 	for empty := 0; n < len(buf) && err == nil; {
-		if p.ctx.Err() != nil {
-			return n, context.Cause(p.ctx)
+		if ctx.Err() != nil {
+			return n, context.Cause(ctx)
 		}
 		var got int
 		got, err = r.Read(buf[n:])
@@ -139,15 +153,25 @@ func (p *Pump) Read(dst []byte) (int, error) {
 			p.empty <- p.current.data
 		}
 		p.taken = 0
-		select {
-		case p.current = <-p.full:
-		case <-p.ctx.Done():
-			p.current = chunk{err: context.Cause(p.ctx)}
-		}
+		p.current = p.next()
 	}
 	n := copy(dst, p.current.data[p.taken:])
 	p.taken += n
+	p.read += int64(n)
 	return n, nil
+}
+
+func (p *Pump) next() chunk {
+	for {
+		select {
+		case c := <-p.full:
+			return c
+		case <-p.ctx.Done():
+			return chunk{err: context.Cause(p.ctx)}
+		case <-p.group.stalled():
+			p.group.drain(p.read)
+		}
+	}
 }
 
 // Close stops the reading. It does not wait for a Read that is blocked.

@@ -1,0 +1,183 @@
+package resume
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"example.com/wordcount/mr/internal/source"
+	"example.com/wordcount/mr/internal/walk"
+	"example.com/wordcount/spill"
+)
+
+// pending is what keeps a store unfinished.
+type pending struct {
+	epoch int64
+	// roots are the inputs of the runs that did not end.
+	roots roots
+	// partial lists, by path, the files that are counted in part.
+	partial map[string]partial
+}
+
+type partial struct {
+	Stamp source.Stamp
+	// Unverified says that the counts come from a decoder or a command, whose verdict comes only at the end.
+	Unverified bool
+}
+
+// roots maps the named inputs of a run, resolved, to whether each is a directory.
+type roots map[string]bool
+
+// These roots are no paths.
+const (
+	streamRoot = "a stream"
+	listRoot   = "the list " // and its path
+)
+
+func (p *pending) isEmpty() bool { return len(p.roots)+len(p.partial) == 0 }
+
+func (p *pending) code(c *coder) {
+	c.numbers(&p.epoch)
+	codeMap(c, p.roots, func(isDir *bool) { c.flags(isDir) })
+	codeMap(c, p.partial, func(file *partial) {
+		c.stamp(&file.Stamp)
+		c.flags(&file.Unverified)
+	})
+}
+
+func codeMap[V bool | partial](c *coder, m map[string]V, codeValue func(*V)) {
+	names := slices.Sorted(maps.Keys(m))
+	n := int64(len(names))
+	c.numbers(&n)
+	for i := int64(0); i < n && !c.failed; i++ {
+		var name string
+		if !c.reading {
+			name = names[i]
+		}
+		c.texts(&name)
+		value := m[name]
+		codeValue(&value)
+		m[name] = value
+	}
+}
+
+func rootsOf(s *source.Set) roots {
+	r := roots{}
+	for _, name := range s.Paths {
+		if path, err := walk.Resolve(name); err == nil {
+			info, err := os.Stat(path)
+			r[path] = err == nil && info.IsDir()
+		} else if s.Options.Pre != "" {
+			r[name] = false
+		}
+	}
+	if len(s.Streams) > 0 {
+		r[streamRoot] = false
+	}
+	if s.Options.FilesFrom != "" {
+		r[listRoot+s.ListPath()] = false
+	}
+	return r
+}
+
+// over returns the root that path is, or lies below.
+func (r roots) over(path string) (root string, ok bool) {
+	for ; ; path = filepath.Dir(path) {
+		if _, ok := r[path]; ok || !filepath.IsAbs(path) || path == filepath.Dir(path) {
+			return path, ok
+		}
+	}
+}
+
+// isAmongInputs reports whether this run may read the file at path.
+func (l *Ledger) isAmongInputs(path string) bool {
+	_, ok := l.roots.over(path)
+	return ok || l.Set.Options.FilesFrom != ""
+}
+
+func isGone(path string) bool {
+	// A path that now leads through a link is how a moved corpus often keeps its old name.
+	resolved, err := filepath.EvalSymlinks(path)
+	return filepath.IsAbs(path) && (err != nil || resolved != path)
+}
+
+func (l *Ledger) loadPending() error {
+	l.pending = pending{epoch: l.run, roots: roots{}, partial: map[string]partial{}}
+	if note := l.Store.Pending(); len(note) > 0 && !decode(note, &l.pending) {
+		return damagedAt("pending")
+	}
+	for path, file := range l.pending.partial {
+		// Under SkipBad a file is verified before it is counted, which is too late for these.
+		stamp, _ := source.StampOf(path)
+		isSame := stamp == file.Stamp || !filepath.IsAbs(path)
+		if file.Unverified && (!isSame || !l.isAmongInputs(path) || l.Set.Options.SkipBad) {
+			return l.revert()
+		}
+	}
+	return nil
+}
+
+// revert returns to a commit that has no unverified counts. The roots stay, so the store is unfinished until they are counted again.
+func (l *Ledger) revert() error {
+	if !l.Store.HasFallback() {
+		return nil
+	}
+	maps.DeleteFunc(l.pending.partial, func(_ string, file partial) bool { return file.Unverified })
+	return l.Store.Revert(encode(&l.pending))
+}
+
+// nextFallback moves the fallback on without waiting for a moment when no
+// compressed file is open: a commit can become the fallback once all the files
+// that were unverified in it have been read to their ends.
+func (l *Ledger) nextFallback() spill.Fallback {
+	unverified, isCandidateSound := map[string]bool{}, l.atCandidate != nil
+	for path, file := range l.pending.partial {
+		if file.Unverified {
+			unverified[path], isCandidateSound = true, isCandidateSound && !l.atCandidate[path]
+		}
+	}
+	switch {
+	case len(unverified) == 0:
+		l.atCandidate = nil
+		return spill.DropFallback
+	case isCandidateSound:
+		l.atCandidate = unverified
+		return spill.AdvanceFallback
+	case l.atCandidate == nil:
+		l.atCandidate = unverified
+	}
+	return spill.KeepFallback
+}
+
+// noteRoots adds the roots of this run, or if it has ended drops all that it has covered.
+func (l *Ledger) noteRoots(hasEnded bool) {
+	if !hasEnded {
+		maps.Copy(l.pending.roots, l.roots)
+		return
+	}
+	maps.DeleteFunc(l.pending.roots, func(root string, isDir bool) bool {
+		_, isCovered := l.roots.over(root)
+		return isCovered || !isDir && isGone(root) // if a file was counted in part, it is among the partial ones
+	})
+}
+
+// noteMove follows a record from its old path: the work that was pending there is now this run's.
+func (l *Ledger) noteMove(old string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	delete(l.pending.partial, old)
+	if root, ok := l.pending.roots.over(old); ok && (isGone(root) || !l.isAmongInputs(old) && root != old) {
+		delete(l.pending.roots, root)
+		maps.Copy(l.pending.roots, l.roots)
+	}
+}
+
+// Unfinished names something that keeps the store unfinished, or returns "".
+func (l *Ledger) Unfinished() string {
+	names := slices.AppendSeq(slices.Collect(maps.Keys(l.pending.roots)), maps.Keys(l.pending.partial))
+	if len(names) == 0 {
+		return ""
+	}
+	return slices.Min(names)
+}

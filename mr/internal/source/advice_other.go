@@ -1,0 +1,11 @@
+//go:build !linux
+
+package source
+
+import "os"
+
+// Other systems are left to read ahead by themselves.
+
+func adviseMapped([]byte) {}
+
+func adviseSequential(*os.File) {}
