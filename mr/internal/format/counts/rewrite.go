@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"example.com/wordcount/mr/internal/format"
+	"example.com/wordcount/mr/internal/record"
 )
 
 // A schema lists the parts of a record's key, which TAB joins.
@@ -90,7 +91,7 @@ func (s schema) appendRecord(dst []byte, values [][]byte, countColumn int) (_ []
 			return nil, 0, fmt.Errorf("Input.Counts wants a key and a count, and the record has no %s", p.name)
 		}
 		if p.isGroup {
-			dst = appendEscaped(dst, text)
+			dst = record.AppendEscaped(dst, text)
 		} else {
 			dst = append(dst, text...)
 		}
@@ -109,14 +110,4 @@ func unguard(cell []byte) []byte {
 		return cell[1:]
 	}
 	return cell
-}
-
-func appendEscaped(dst, group []byte) []byte {
-	for _, b := range group {
-		if i := strings.IndexByte("\\\t\n\r", b); i >= 0 {
-			dst, b = append(dst, '\\'), `\tnr`[i]
-		}
-		dst = append(dst, b)
-	}
-	return dst
 }

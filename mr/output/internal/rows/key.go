@@ -9,6 +9,8 @@ import (
 	"encoding/base64"
 	"fmt"
 	"unicode/utf8"
+
+	"example.com/wordcount/mr/internal/record"
 )
 
 // pieceLen is a multiple of 3, so that pieces of base64 join without padding.
@@ -37,23 +39,11 @@ func appendPlain(dst, piece []byte) []byte { return append(dst, piece...) }
 
 // EscapedKey is PlainKey with backslash, TAB, LF and CR as \\, \t, \n and \r.
 func EscapedKey(key []byte, terminal bool) Key {
-	k := Key{text: key, spell: appendEscaped}
+	k := Key{text: key, spell: record.AppendEscaped}
 	if terminal {
 		k.escape = Escape
 	}
 	return k
-}
-
-var escapeLetters = [256]byte{'\\': '\\', '\t': 't', '\n': 'n', '\r': 'r'}
-
-func appendEscaped(dst, piece []byte) []byte {
-	from := 0
-	for i, c := range piece {
-		if letter := escapeLetters[c]; letter != 0 {
-			dst, from = append(append(dst, piece[from:i]...), '\\', letter), i+1
-		}
-	}
-	return append(dst, piece[from:]...)
 }
 
 // JSONGroup is the field that goes between the opening brace and the key.
