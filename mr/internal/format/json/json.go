@@ -19,7 +19,7 @@ import (
 )
 
 // Format reads JSON in any of its layouts.
-var Format = format.Format{Name: "json", Open: open}
+var Format = format.Format{Name: "json", Suffixes: []string{".json", ".jsonl", ".ndjson"}, Open: open}
 
 func open(in format.Input) (format.Layout, error) {
 	head := newParser(in.Kernel, nil, in.Head)
