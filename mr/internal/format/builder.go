@@ -25,6 +25,7 @@ type Builder struct {
 	// Emit, if set, takes the batch whenever it is full and another record begins.
 	Emit func(*Builder) error
 	// Bad reports a record that cannot be read. If it returns nil, the parser goes on without it.
+	// It never does for a [Mismatch].
 	Bad func(offset int64, cause error) error
 	// Search hears which fields the records have.
 	Search *Search

@@ -35,6 +35,8 @@ type Format struct {
 type Input struct {
 	// Head is the first HeadSize bytes, or all if there are fewer. It is valid during Open.
 	Head []byte
+	// Start is the offset of Head, and of the first frame: a byte order mark may come before.
+	Start int64
 	// Random gives access to all the bytes. A stream is first copied to disk, so
 	// only a format that needs it calls it, during Open, and then returns Parts.
 	Random func() (*io.SectionReader, error)

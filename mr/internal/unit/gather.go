@@ -176,6 +176,9 @@ func (s *splitter) dropOverlong(t *schedule.Task, head []byte) error {
 
 // dropUndecodable removes, in place, the lines that are not in the encoding.
 func (s *splitter) dropUndecodable(text []byte, offset int64) ([]byte, error) {
+	if o := &s.reader.Set.Options; s.framer() != nil && o.SkipBad && !o.Counts {
+		return text, nil // a line may be only part of a record, which its parser drops whole as not UTF-8
+	}
 	kept, from := 0, 0
 	for !s.from.Encoding.IsUTF8() && !s.isReplay {
 		i := bytes.IndexByte(text[from:], charset.Invalid)

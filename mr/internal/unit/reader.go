@@ -127,7 +127,7 @@ func (r *Reader) Open(t *schedule.Task, s *source.Source, visit Visitor) error {
 	from.selection = newSelection(*o, f.Field)
 	from.search = format.NewSearch(len(from.selection.fields))
 	layout, err := f.Open(format.Input{
-		Head: s.Head(), Fields: from.selection.fields, Kernel: r.Kernel, Budget: r.Budget,
+		Head: s.Head(), Start: s.Start, Fields: from.selection.fields, Kernel: r.Kernel, Budget: r.Budget,
 		Random: func() (data *io.SectionReader, err error) {
 			var remove func()
 			if data, remove, err = s.Random(t); err == nil {

@@ -131,14 +131,6 @@ func parseAmount(digits []byte, shape string) (int64, error) {
 	return 0, fmt.Errorf("Input.Counts wants %s, and %s is no integer", shape, excerpt(digits))
 }
 
-// reject reports a record that gives no count.
-func reject(out *format.Builder, offset int64, cause error) error {
-	if _, fatal := errors.AsType[format.Mismatch](cause); fatal {
-		return cause
-	}
-	return out.Bad(offset, cause)
-}
-
 func excerpt(text []byte) string {
 	const most = 24
 	if len(text) <= most {

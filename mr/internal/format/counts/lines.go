@@ -41,7 +41,7 @@ func (s *lineStyle) open(in format.Input) (format.Layout, error) {
 		headerEnd = 0
 	}
 	return format.Layout{Lines: func(out *format.Builder, frame []byte, offset int64) error {
-		start := int(min(max(int64(headerEnd)-offset, 0), int64(len(frame))))
+		start := int(min(max(in.Start+int64(headerEnd)-offset, 0), int64(len(frame))))
 		return s.parse(in.Kernel, out, frame[start:], offset+int64(start))
 	}}, nil
 }
@@ -72,7 +72,7 @@ func (s *lineStyle) add(out *format.Builder, line []byte, offset int64) (err err
 	key, amount, ok := s.parseShort(line)
 	if !ok {
 		if key, amount, err = s.parseAny(line); err != nil {
-			return reject(out, offset, err)
+			return out.Bad(offset, err)
 		}
 	}
 	return out.AddCount(offset, key, amount)

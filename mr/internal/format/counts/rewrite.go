@@ -54,7 +54,7 @@ func (s schema) rewrite(out *format.Builder, values [][]byte, countColumn int) e
 		}
 		joined, amount, err := s.appendRecord(keys, values, countColumn)
 		if fault = errors.Join(fault, err); fault != nil {
-			if err := reject(out, offset, fault); err != nil {
+			if err := out.Bad(offset, fault); err != nil {
 				return err
 			}
 			continue

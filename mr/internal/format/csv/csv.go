@@ -66,7 +66,7 @@ func ByPosition(in format.Input, fits func(firstRow []string) (ok, isHeader bool
 const rowShare = 8
 
 func (t *table) layout(in format.Input) format.Layout {
-	t.kernel = in.Kernel
+	t.kernel, t.start = in.Kernel, t.start+int(in.Start)
 	if !t.quoting {
 		return format.Layout{Lines: t.parse}
 	}
@@ -79,11 +79,11 @@ type framer struct {
 }
 
 func (f *framer) Frame(data []byte, offset int64, atEOF bool) (n int, parse format.Parser, err error) {
-	if skip := f.start - int(min(offset, format.HeadSize)); skip > 0 {
-		if len(data) < skip && !atEOF {
+	if skip := int64(f.start) - offset; skip > 0 {
+		if len(data) < int(skip) && !atEOF {
 			return 0, nil, nil
 		}
-		n = min(skip, len(data))
+		n = min(int(skip), len(data))
 	}
 	for len(data)-n >= f.maxRow {
 		size, inQuotes := f.wholeRows(data[n : n+f.maxRow])

@@ -23,7 +23,7 @@ var cases = []struct {
 	{name: "quotes", fields: "t", text: "n,t\r\n1,\"a, \"\"b\"\"\r\nc\"\r\n2,\"\"\r\n3,d", want: "a, \"b\"\r\nc||d"},
 	{name: "line ends", fields: "t", text: "t\ra\r\rb\n \n\"\"\nc\r\n", want: "a|b|c"},
 	{name: "a quote within a cell", fields: "t", text: "t,n\n5\" disk,1\na\"\"b\",2\n\"c\n\",3\n", want: "5\" disk|a\"\"b\"|c\n"},
-	{name: "a spreadsheet's", fields: "answer", text: "\ufeffPoll, final;;\n;;\nID; Answer ;Score\n1;\"a; b\";1,5\n\n;;\n2;c;2,5\n", want: "a; b|c"},
+	{name: "a spreadsheet's", fields: "answer", text: "Poll, final;;\n;;\nID; Answer ;Score\n1;\"a; b\";1,5\n\n;;\n2;c;2,5\n", want: "a; b|c"},
 	{name: "a separator line", fields: "t", text: "sep=;\nn;t\n1;a\n", want: "a"},
 	{name: "notes above", fields: "t", text: "Exported,2026-03-01\nBy:,me\nn,t\n1,a\n", want: "a"},
 	{name: "a table above", fields: "t", text: "name,value\nsite,north\n\nn,t\n1,a\n", want: "a"},

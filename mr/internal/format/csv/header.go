@@ -33,17 +33,16 @@ func (r row) width() int {
 // headRows yields the first rows that lie whole in the head.
 func (d *dialect) headRows(in format.Input) iter.Seq[row] {
 	return func(yield func(row) bool) {
-		text := bytes.TrimPrefix(in.Head, []byte("\ufeff"))
-		mark := len(in.Head) - len(text)
+		text := in.Head
 		s := scanner{dialect: d, kernel: in.Kernel, text: text}
 		for at, rows := 0, 0; at < len(text) && rows < headerRows; rows++ {
-			r := row{dialect: d, start: mark + at}
+			r := row{dialect: d, start: at}
 			end, endsRow := 0, false
 			for ; !endsRow; at = end + 1 {
 				end, endsRow, _ = s.cell()
 				r.cells = append(r.cells, string(d.appendText(nil, text[at:end])))
 			}
-			r.end = mark + min(at, len(text))
+			r.end = min(at, len(text))
 			if end == len(text) && len(in.Head) == format.HeadSize || !yield(r) {
 				return
 			}
@@ -130,7 +129,7 @@ func newTable(in format.Input, dialects []*dialect) (*table, error) {
 	switch {
 	case header.dialect == nil && len(in.Head) == format.HeadSize:
 		return nil, fmt.Errorf("it has no header within the limit of %d bytes: the first row is longer, or has an open quote", format.HeadSize)
-	case len(bytes.Trim(in.Head, "\ufeff \t\r\n")) == 0:
+	case len(bytes.Trim(in.Head, " \t\r\n")) == 0:
 		return &table{dialect: dialects[0], start: len(in.Head)}, nil
 	case len(in.Fields) == 0:
 		return nil, format.NoField(nil, header.names())

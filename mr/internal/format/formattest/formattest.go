@@ -60,7 +60,13 @@ func Read(f format.Format, data []byte, step int, fields ...string) (result Resu
 	defer builders.Put(out)
 	out.Reset()
 	out.Search = format.NewSearch(len(fields))
-	out.Bad = func(_ int64, cause error) error { result.Bad = append(result.Bad, cause); return nil }
+	out.Bad = func(_ int64, cause error) error {
+		if _, fatal := errors.AsType[format.Mismatch](cause); fatal {
+			return cause
+		}
+		result.Bad = append(result.Bad, cause)
+		return nil
+	}
 	out.Emit = func(out *format.Builder) error {
 		if layout.Rewrite != nil {
 			if err := layout.Rewrite(out); err != nil {
