@@ -19,7 +19,7 @@ var (
 // that starts with "$ " is a command, which a backslash continues. The lines
 // after it are all that it prints.
 func TestDocs(t *testing.T) {
-	for _, name := range []string{"recipes.md", "stores.md"} {
+	for _, name := range []string{"records.md", "recipes.md", "stores.md"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			page, err := os.ReadFile("../../docs/" + name)
