@@ -25,8 +25,13 @@ import (
 // TestScripts runs testdata/script. Beside testscript's own commands, scripts
 // have those below. TEXT may hold Go's escapes. $DATA is a directory of files
 // from other writers, which is no part of the project and may be absent.
+// $TABLES holds the Parquet and Arrow files that pyarrow wrote for our tests.
 func TestScripts(t *testing.T) {
 	data, err := filepath.Abs("../../../shared/data")
+	if err != nil {
+		t.Fatal(err)
+	}
+	tables, err := filepath.Abs("../../mr/internal/format/table/testdata")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -35,6 +40,7 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("PATH", sharedDir+string(os.PathListSeparator)+env.Getenv("PATH"))
 			env.Setenv("DATA", data)
+			env.Setenv("TABLES", tables)
 			return nil
 		},
 		Condition: func(name string) (bool, error) {

@@ -126,10 +126,20 @@ func TestMessageLargerThanBudgetIsRefusedAtOnce(t *testing.T) {
 	data := sample(t, "deltas.arrow")
 	schema, _ := cutMessage(data)
 	data = slices.Concat(data[:schema.size], []byte(marker+"\x00\x00\x00\x7f"))
-	f := framer{newStream(formattest.Input(data, "label"))}
+	f := framer{stream: newStream(formattest.Input(data, "label"))}
 	_, _, err := f.Frame(data, 0, false)
 	if _, ok := errors.AsType[*memory.TooLargeError](err); !ok {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestErrorComesAgain(t *testing.T) {
+	data := slices.Concat(sample(t, "deltas.arrow"), sample(t, "talks.arrow"))
+	f := framer{stream: newStream(formattest.Input(data, "label"))}
+	n, _, first := f.Frame(data, 0, true)
+	_, _, second := f.Frame(data[n:], int64(n), true)
+	if _, ok := errors.AsType[format.Mismatch](first); !ok || second != first {
+		t.Errorf("got %v, and then %v", first, second)
 	}
 }
 

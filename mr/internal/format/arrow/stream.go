@@ -112,7 +112,10 @@ func (s *stream) close() {
 }
 
 // A framer cuts a stream after whole messages.
-type framer struct{ *stream }
+type framer struct {
+	*stream
+	err error // it is given again, since the message that failed may have changed the stream
+}
 
 // framed is a record batch, and where its body lies in the source.
 type framed struct {
@@ -123,7 +126,7 @@ type framed struct {
 func (f *framer) Frame(data []byte, offset int64, atEOF bool) (n int, parse format.Parser, err error) {
 	defer f.releaseReplaced()
 	var batches []framed
-	for err == nil {
+	for err = f.err; err == nil; {
 		var m message
 		if m, err = cutMessage(data[n:]); err != nil {
 			break
@@ -141,6 +144,7 @@ func (f *framer) Frame(data []byte, offset int64, atEOF bool) (n int, parse form
 			n += int(m.size)
 		}
 	}
+	f.err = err
 	return n, func(out *format.Builder, frame []byte, offset int64) error {
 		for _, b := range batches {
 			// A body may be empty, so a batch belongs to the frame that its header ends in.
