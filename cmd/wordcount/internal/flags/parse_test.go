@@ -52,7 +52,7 @@ func TestWrongUsageSaysWhy(t *testing.T) {
 		"--frob":                    "unknown flag: --frob",
 		"-k":                        "needs an argument",
 		"-k 0":                      `--top "0": must be a whole number from 1 up`,
-		"-t word":                   "must be space, words, letters, chars or lines",
+		"-t word":                   "must be space, words, letters, chars, lines",
 		"--stats=xml":               "must be text or json",
 		"--output=":                 "must not be empty",
 		"--lower=maybe":             "takes no value",
