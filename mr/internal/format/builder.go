@@ -137,26 +137,6 @@ func (b *Builder) Add(column int, value []byte) error {
 	return b.End(column, copy(room, value))
 }
 
-// AddCount adds a whole record, of a finished key and its amount.
-func (b *Builder) AddCount(offset int64, key []byte, amount int64) error {
-	batch := &b.Batch
-	if b.Full() || len(batch.Text)+len(key)+1+memory.Slack > cap(batch.Text) {
-		if err := b.Begin(offset); err != nil {
-			return err
-		}
-		batch.Amounts = append(batch.Amounts, amount)
-		return b.Add(0, key)
-	}
-	// The same without the calls, which would take as long as a short line's work.
-	batch.Text = append(append(batch.Text, key...), '\n')
-	batch.Ends = append(batch.Ends, uint32(len(batch.Text)-1))
-	batch.Rows = append(batch.Rows, uint32(len(batch.Offsets)))
-	batch.Columns = append(batch.Columns, 0)
-	batch.Offsets = append(batch.Offsets, offset)
-	batch.Amounts = append(batch.Amounts, amount)
-	return nil
-}
-
 // Drop takes back the current record and its values.
 func (b *Builder) Drop() {
 	batch := &b.Batch

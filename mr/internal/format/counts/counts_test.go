@@ -3,6 +3,8 @@ package counts
 import (
 	"errors"
 	"fmt"
+	"math/rand/v2"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -74,6 +76,29 @@ func TestOverflowIsNeverSkipped(t *testing.T) {
 		if _, ok := errors.AsType[format.Mismatch](err); !ok || bad != nil || !strings.Contains(err.Error(), "overflows 64 bits") {
 			t.Errorf("%s: got %v and %v", f.Name, bad, err)
 		}
+	}
+}
+
+func TestRandomLinesAgainstStrconv(t *testing.T) {
+	r := rand.New(rand.NewPCG(7, 8))
+	pick := func(from string, most int) (text string) {
+		for range r.IntN(most) {
+			text += from[r.IntN(len(from)):][:1]
+		}
+		return text
+	}
+	var text strings.Builder
+	var want []string
+	for range 20_000 {
+		line := pick("ab\t1/:\xb1", 3+r.IntN(50)) + pick("\t", 3) + pick("0123456789012345678901234567890123456789-:/\xb0", 11)
+		text.WriteString(line + "\n" + pick("\r\n", 2))
+		tab := strings.LastIndexByte(line, '\t')
+		if amount, err := strconv.ParseInt(line[tab+1:], 10, 64); err == nil && tab >= 0 {
+			want = append(want, fmt.Sprintf("%s=%d", line[:tab], amount))
+		}
+	}
+	if got, _, err := read(t, TSV, text.String()); got != strings.Join(want, "|") || err != nil {
+		t.Errorf("got %.200q and %v, want %.200q", got, err, want[:10])
 	}
 }
 
