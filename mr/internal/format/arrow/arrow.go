@@ -22,7 +22,7 @@ const (
 	featherMagic1 = "FEA1\x00\x00\x00\x00"
 
 	// largeBatch is the size at which a stream's batches are better not held whole.
-	largeBatch = 16 << 20
+	largeBatch = 8 << 20
 )
 
 // Format reads Arrow streams and files.

@@ -81,7 +81,8 @@ func TestContentCoversValues(t *testing.T) {
 			layout, _ := byRow.Open(formattest.Input(data, fields...))
 			for _, p := range layout.Parts {
 				content, _ := io.ReadAll(p.Content())
-				contents = append(contents, string(content))
+				ends := p.(*part).body.Size() // which here are all of the body, and would hide a gap
+				contents = append(contents, string(content[:int64(len(content))-ends]))
 			}
 			return result.Records, contents, nil
 		}

@@ -10,8 +10,12 @@ import (
 	"example.com/wordcount/mr/internal/format/table"
 )
 
-// partSize is about how much of a batch that is not compressed makes a part.
-const partSize = 4 << 20
+const (
+	// partSize is about how much of a batch that is not compressed makes a part.
+	partSize = 4 << 20
+	// bodyEnd is the most of either end of a body that goes into a part's Content.
+	bodyEnd = 4 << 10
+)
 
 // split divides a part that has a whole batch. A compressed one can be read only from its start.
 func (p *part) split() []*part {
@@ -33,8 +37,11 @@ func (p *part) split() []*part {
 }
 
 // Content is the row numbers, digests of the dictionaries, and the stretches of the buffers that hold the rows.
+// A column of few values is often the same in batches that a store must tell apart,
+// so it also has a digest of the header, and both ends of the body.
 func (p *part) Content() io.Reader {
 	head := binary.LittleEndian.AppendUint64(nil, uint64(p.from<<32|p.to))
+	head = binary.LittleEndian.AppendUint64(head, p.header)
 	for _, d := range p.dictionaries {
 		head = binary.LittleEndian.AppendUint64(head, d.digest)
 	}
@@ -44,6 +51,8 @@ func (p *part) Content() io.Reader {
 			spans = narrowed
 		}
 	}
+	end := min(p.body.Size()/2, bodyEnd)
+	spans = append(spans, span{0, end}, span{p.body.Size() - end, end})
 	sections := []io.Reader{bytes.NewReader(head)}
 	for _, s := range spans {
 		sections = append(sections, io.NewSectionReader(p.body, s.offset, s.size))

@@ -4,6 +4,8 @@ import (
 	"io"
 	"slices"
 
+	"github.com/cespare/xxhash/v2"
+
 	"example.com/wordcount/mr/internal/format"
 	"example.com/wordcount/mr/internal/format/table"
 	"example.com/wordcount/mr/internal/memory"
@@ -77,6 +79,7 @@ func (x *index) readMessage(offset int64) (m message, err error) {
 	if p == nil {
 		return m, err
 	}
+	p.header = xxhash.Sum64(x.header)
 	for _, piece := range p.split() {
 		x.parts = append(x.parts, piece)
 	}

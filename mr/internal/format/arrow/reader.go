@@ -97,6 +97,7 @@ type part struct {
 	budget   *memory.Budget
 	firstRow int64 // of the batch, in its source
 	from, to int64
+	header   uint64 // a digest
 }
 
 // Memory is 0 if the batch is damaged. It is then the reading that fails.

@@ -1,6 +1,8 @@
 package parquet
 
 import (
+	"bytes"
+	"encoding/binary"
 	"fmt"
 	"io"
 
@@ -18,11 +20,14 @@ const (
 type rowGroup struct {
 	budget         *memory.Budget
 	firstRow, rows int64
+	outline        uint64
 	chunks         []chunk // one for each field
 }
 
+// Content has the outline besides the wanted chunks. A column of few values, such
+// as a language, is often the same in row groups that a store must tell apart.
 func (g *rowGroup) Content() io.Reader {
-	var sections []io.Reader
+	sections := []io.Reader{bytes.NewReader(binary.LittleEndian.AppendUint64(nil, g.outline))}
 	for i := range g.chunks {
 		c := &g.chunks[i]
 		sections = append(sections, io.NewSectionReader(c.r, c.start, c.end-c.start))

@@ -15,6 +15,8 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/cespare/xxhash/v2"
+
 	"example.com/wordcount/mr/internal/format"
 	"example.com/wordcount/mr/internal/format/table"
 	"example.com/wordcount/mr/internal/spare"
@@ -60,7 +62,7 @@ func open(in format.Input) (layout format.Layout, err error) {
 	layout.Parts, err = readFooter(r, start, length, in)
 	spare.Discard(int(lease.Size()))
 	if err == nil {
-		const perGroup, perChunk = 80, 128
+		const perGroup, perChunk = 96, 128
 		err = lease.Resize(int64(len(layout.Parts) * (perGroup + perChunk*len(in.Fields))))
 	}
 	if err != nil {
@@ -108,7 +110,7 @@ func readFooter(r io.ReaderAt, start, length int64, in format.Input) ([]format.P
 	parts := make([]format.Part, len(footer.RowGroups))
 	var rows int64
 	for i, group := range footer.RowGroups {
-		g := &rowGroup{budget: in.Budget, firstRow: rows, rows: group.Rows, chunks: make([]chunk, len(leaves))}
+		g := &rowGroup{budget: in.Budget, firstRow: rows, rows: group.Rows, outline: outline(group.Columns), chunks: make([]chunk, len(leaves))}
 		if rows += group.Rows; group.Rows < 0 || rows < 0 {
 			return nil, errFewerRows
 		}
@@ -124,6 +126,16 @@ func readFooter(r io.ReaderAt, start, length int64, in format.Input) ([]format.P
 		return nil, damaged("row groups are missing")
 	}
 	return parts, nil
+}
+
+// outline digests what the footer says about all columns of a row group.
+func outline(columns []columnChunk) uint64 {
+	h := xxhash.New()
+	for i := range columns {
+		m := &columns[i].Meta
+		fmt.Fprintln(h, m.Size, m.Statistics.Min, m.Statistics.Max)
+	}
+	return h.Sum64()
 }
 
 // locate finds the chunk among the columns of a row group, which lie before end.

@@ -72,6 +72,10 @@ type columnChunk struct {
 		Size             int64                 `thrift:"7,required"`
 		DataOffset       int64                 `thrift:"9,required"`
 		DictionaryOffset int64                 `thrift:"11,optional"`
+		Statistics       struct {
+			Max string `thrift:"5,optional"`
+			Min string `thrift:"6,optional"`
+		} `thrift:"12,optional"`
 	} `thrift:"3,optional"`
 	Crypto marker `thrift:"8,optional"`
 }

@@ -168,9 +168,12 @@ def write_small(out):
         {"turns": None, "year": None, "ok": None, "note": None},
         {"turns": [None, {"who": "ann", "said": None}, {"who": "ann", "said": "good"}], "year": 1999, "ok": True, "note": None},
     ])
-    parquet(out / "talks.parquet", talks, row_group_size=2, write_statistics=False)
+    parquet(out / "talks.parquet", talks, row_group_size=2)
     arrow(out / "talks.arrow", talks, 2)
     arrow(out / "talks.feather", talks, 2, compression="lz4")
+    later = talks.set_column(1, "year", [[2010, 2011, None, 2012]])
+    parquet(out / "later.parquet", later, row_group_size=2)
+    arrow(out / "later.feather", later, 2, compression="lz4")
 
     t = table({name: (SCALARS | NESTED)[name] for name in "string view bool float16 decimal9 at_us null messages pairs map".split()}, 9)
     parquet(out / "nested.parquet", t, row_group_size=5, write_statistics=False)
