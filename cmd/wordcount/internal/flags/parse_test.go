@@ -16,7 +16,7 @@ func TestEveryValueLandsInItsPlace(t *testing.T) {
 	for line, want := range map[string]Options{
 		"-g a,b -g !c --members m --hidden --files-from l --field f --counts --encoding gbk --skip-bad --shard 1/3 --no-mmap": {
 			Job: mr.Job{Input: input.Options{
-				Globs: []string{"a,b", "!c"}, Members: []string{"m"}, Hidden: true, FilesFrom: "l", Field: "f", Counts: true,
+				Globs: []string{"a,b", "!c"}, Members: []string{"m"}, Hidden: true, FilesFrom: "l", Fields: []string{"f"}, Counts: true,
 				Encoding: "gbk", SkipBad: true, Shard: 1, Shards: 3, NoMmap: true,
 			}},
 		},
