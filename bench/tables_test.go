@@ -86,7 +86,7 @@ func writeArrow(w io.Writer, documents []corpus.Document, batchRows int) error {
 	message(schemaMessage, fb.EndObject(), nil)
 
 	for batch := range slices.Chunk(documents, batchRows) {
-		offsets, data := make([]byte, 4), []byte(nil)
+		offsets, data := []byte{0, 0, 0, 0}, []byte(nil)
 		for _, d := range batch {
 			data = append(data, d.Text...)
 			offsets = binary.LittleEndian.AppendUint32(offsets, uint32(len(data)))
