@@ -102,12 +102,13 @@ func (f *framer) Frame(data []byte, offset int64, atEOF bool) (n int, parse form
 	return n + size, f.parse, err
 }
 
+// longRow is never skipped: the row may be sound, and a total must not depend on the budget.
 func (f *framer) longRow(inQuotes bool) error {
-	limit := fmt.Sprintf("%d bytes, the limit for a row, which grows with Job.Memory", f.maxRow)
+	cause := "the row does not end"
 	if inQuotes {
-		return errors.New("a quote in this row is not closed within " + limit)
+		cause = "a quote in this row is not closed"
 	}
-	return format.Mismatch("a row is longer than " + limit)
+	return format.Mismatch(fmt.Sprintf("%s within %d bytes, the limit for a row, which grows with Job.Memory", cause, f.maxRow))
 }
 
 // wholeRows returns the length of the rows that end in text, which starts a row,

@@ -76,7 +76,7 @@ func TestRowLimit(t *testing.T) {
 	rows := strings.Repeat("a\n", 2*limit)
 	for row, fault := range map[string]string{
 		strings.Repeat("b", limit-1): "<nil>",
-		strings.Repeat("b", limit):   "longer than 1000 bytes",
+		strings.Repeat("b", limit):   "does not end within 1000 bytes",
 		`"b`:                         "not closed within 1000 bytes",
 	} {
 		got, err := formattest.Check(t, small, []byte("t\n"+rows+row+"\n"+rows), "t")

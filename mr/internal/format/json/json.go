@@ -28,8 +28,7 @@ func open(in format.Input) (format.Layout, error) {
 	isArray := first == '[' && (next >= len(in.Head) || bytes.IndexByte([]byte("{]"), in.Head[next]) >= 0 || head.has(next, "null"))
 	switch {
 	case !isArray && first != '{' && !head.mayHaveRecords(start):
-		return format.Layout{}, fmt.Errorf("it holds no records: it starts with %.20q, and not with a JSON object or an array of them",
-			in.Head[start:lineEnd(in.Head, start)])
+		return format.Layout{}, noRecords(in.Head[start:lineEnd(in.Head, start)])
 	case len(in.Fields) == 0:
 		head.spansLines = true
 		return format.Layout{}, format.NoField(nil, head.listFields(start))
@@ -41,6 +40,14 @@ func open(in format.Input) (format.Layout, error) {
 	return format.Layout{Lines: func(out *format.Builder, lines []byte, offset int64) error {
 		return newParser(in.Kernel, fields, lines).parseLines(out, offset)
 	}}, nil
+}
+
+func noRecords(firstLine []byte) error {
+	var hint string
+	if bytes.ContainsAny(firstLine, ",;\t") {
+		hint = "; if it is a table, set Input.Format to csv or tsv"
+	}
+	return fmt.Errorf("it holds no records: it starts with %.20q, and not with a JSON object or an array of them%s", firstLine, hint)
 }
 
 // mayHaveRecords reports whether a head that does not start like JSON may be
@@ -79,8 +86,11 @@ func (p *parser) needsFramer(start int) bool {
 // continuesOnNextLine tells an indented object, which failed as a line, from a broken line.
 func (p *parser) continuesOnNextLine(start int) bool {
 	next := skipBlank(p.src, lineEnd(p.src, start))
+	if p.peek(next) == '{' { // a next record would pass for the value that a broken line lacks
+		next = skipBlank(p.src, lineEnd(p.src, next))
+	}
 	p.spansLines = true
-	return p.value(start, 0) != failed || p.faultAt > next && p.peek(next) != '{'
+	return p.value(start, 0) != failed || p.faultAt > next
 }
 
 // parseLines adds the records of JSON Lines. A line end is no white space to the

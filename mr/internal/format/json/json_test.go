@@ -39,6 +39,7 @@ var cases = []struct {
 	{name: "a duplicate among several fields", field: "a b", lines: `{"a":[1,2],"b":3,"a":4}`, want: []string{"4", "3"}},
 	{name: "a broken first line", field: "t", lines: "no\"}\n{\"t\":\"a\"}", want: []string{"a"}, fault: "expected a value"},
 	{name: "no JSON", field: "t", lines: "import os\n{ print $1 }\n", fault: "holds no records"},
+	{name: "a table", field: "t", lines: "n,t\n1,a\n", fault: "Input.Format"},
 	{name: "a list of words", field: "t", lines: `["a","b"]`, fault: "holds no records"},
 	{name: "a misspelt field", field: "txt", lines: `{"id":NaN,"m":[{"a.b":1},{"c":[]}],"id":2,"text":"a"}`, fault: `it has "id", "m.a\\.b", "text"`},
 	{name: "no field", lines: "[\n{\"id\":1,\n\"text\":\"cut", fault: `needs Input.Field; it has "id", "text"`},
@@ -87,6 +88,8 @@ func TestLayout(t *testing.T) {
 		"[\n" + sound + "]":                false,
 		"{\n\"t\":\"" + long:               false,
 		`{"t":` + "\n" + sound + "}":       false,
+		`{"t":[` + "\n{\n\"u\":\"" + long:  false,
+		`{"t":[` + "\n" + sound + sound:    true,
 		"{\n\"t\": oops\n}":                false,
 		strings.Repeat(`{} `, len(long)/2): false,
 	} {
