@@ -14,7 +14,11 @@ package lexicon
 
 import (
 	"math"
+	"runtime"
 	"unicode"
+	"unsafe"
+
+	"example.com/wordcount/mr/internal/memory"
 )
 
 // MaxWord is the most characters in a word. It bounds the work for each character of a run.
@@ -24,28 +28,45 @@ const MaxWord = math.MaxUint8
 type Lexicon struct {
 	// nodes has a node for each character below directRunes, and then the hash table.
 	nodes []node
-	// weights holds the logarithm of each distinct probability. The first is for
-	// a character that starts no word.
-	weights []float64
+	// pairs is a Bloom filter of the pairs of characters that words start with. Half
+	// of all pairs start none, and it fits the cache where the table does not.
+	pairs [1 << pairBits / 64]uint64
+	// costs holds the negated logarithm of each distinct probability.
+	costs []float64
 }
 
-// A node is a prefix of some word. From the top, its bits are the index of its
-// parent, its last character, whether it has children, and the index of its
-// weight, or 0 if it is no word. An empty slot is 0.
+// The first two costs.
+const (
+	noWord      = iota // infinite
+	unknownWord        // of a character that starts no word
+)
+
+// A node is a prefix of some word. From the top, its bits are its edge (the index
+// of its parent, and its last character), a filter for the characters that its
+// children end in, and the index of its cost. An empty slot is 0.
 type node uint64
 
 const (
-	weightBits  = 19
-	weightMask  = 1<<weightBits - 1
-	hasChildren = 1 << weightBits
-	edgeShift   = weightBits + 1
-	runeBits    = 18
-	maxNodes    = 1 << (64 - edgeShift - runeBits)
+	costBits   = 18
+	costMask   = 1<<costBits - 1
+	filterBits = 4
+	edgeShift  = costBits + filterBits
+	runeBits   = 18
+	maxNodes   = 1 << (64 - edgeShift - runeBits)
 
 	// directRunes covers the characters that are their own index as the first of a word.
 	directRunes = 1 << 16
+	pairBits    = 21
+	pageNodes   = memory.HugePage / nodeSize
 	nodeSize    = 8
 )
+
+func filterBit(r rune) node { return 1 << (costBits + uint32(r)%filterBits) }
+
+func pairBit(a, b rune) uint32 { return (uint32(a)<<15 + uint32(b)) * 0x9e3779b1 >> (32 - pairBits) }
+
+// mayLeadTo is 0 if n has no child for r.
+func (n node) mayLeadTo(r rune) int { return one(n&filterBit(r) != 0) & one(r != 0) }
 
 // InRun reports whether r is a letter or mark of a script that is cut by dictionary.
 func InRun(r rune) bool {
@@ -61,8 +82,28 @@ func InRun(r rune) bool {
 
 func isCommonHan(r rune) bool { return 0x4e00 <= r && r <= 0x9fff }
 
+// newLexicon puts the nodes in huge pages, without which most of a search is spent on misses of the TLB.
+func newLexicon(nodes int64) (*Lexicon, error) {
+	region, err := memory.NewRegion(int(nodes * nodeSize))
+	if err != nil {
+		return nil, err
+	}
+	l := &Lexicon{nodes: unsafe.Slice((*node)(unsafe.Pointer(&region.Bytes[0])), nodes)}
+	runtime.AddCleanup(l, func(r *memory.Region) { _ = r.Free() }, region) // it fails only for an address that is not mapped
+	region.PreferHugePages(0)
+	return l, region.Commit(0, len(region.Bytes))
+}
+
 // Size is the memory that the lexicon holds, in bytes.
-func (l *Lexicon) Size() int64 { return int64(len(l.nodes)+cap(l.weights)) * nodeSize }
+func (l *Lexicon) Size() int64 { return int64(len(l.nodes)+cap(l.costs)+len(l.pairs)) * nodeSize }
+
+// root returns the index of the node for r as the first character of a word.
+func (l *Lexicon) root(r rune) uint32 {
+	if r < directRunes {
+		return uint32(r)
+	}
+	return child(l.nodes, 0, r)
+}
 
 // child returns the index of the node that r leads to, or of the empty slot
 // where that node belongs. The parent of a first character is 0.
@@ -71,50 +112,21 @@ func child(nodes []node, parent uint32, r rune) uint32 {
 		return uint32(r)
 	}
 	edge := edgeOf(parent, r)
-	i := directRunes + uint32(uint64(edge)*0x9e3779b97f4a7c15>>32*uint64(len(nodes)-directRunes)>>32)
-	for nodes[i] != 0 && nodes[i]>>edgeShift != edge {
-		if i++; int(i) == len(nodes) {
-			i = directRunes
+	for step := uint32(0); ; step++ {
+		if at := slot(nodes, edge, step); nodes[at] == 0 || nodes[at]>>edgeShift == edge {
+			return at
 		}
 	}
-	return i
 }
 
 func edgeOf(parent uint32, r rune) node { return node(parent)<<runeBits | node(r) }
 
-// A Step is one character of a run, and what [Lexicon.Cut] works out for it.
-type Step struct {
-	Rune rune
-	// Length is the number of characters in the first word of the best cut from here.
-	Length uint32
-	score  float64
-}
-
-// StepSize is the size of a Step in bytes.
-const StepSize = 16
-
-// Cut sets the Length of each step. The last one only marks the end of the run.
-func (l *Lexicon) Cut(steps []Step) {
-	nodes, weights, end := l.nodes, l.weights, len(steps)-1
-	steps[end].score = 0
-	for i := end - 1; i >= 0; i-- {
-		best, length := math.Inf(-1), 0
-		for at, j := uint32(0), i; j < end; {
-			at = child(nodes, at, steps[j].Rune)
-			n := nodes[at]
-			j++
-			if n&weightMask != 0 {
-				if score := weights[n&weightMask] + steps[j].score; score >= best { // the longer word wins a tie
-					best, length = score, j-i
-				}
-			}
-			if n&hasChildren == 0 {
-				break
-			}
-		}
-		if length == 0 {
-			best, length = weights[0]+steps[i+1].score, 1
-		}
-		steps[i].score, steps[i].Length = best, uint32(length)
+// slot returns where to look for an edge after so many steps of linear probing.
+func slot(nodes []node, edge node, step uint32) uint32 {
+	size := uint32(len(nodes) - directRunes)
+	at := uint32(uint64(edge)*0x9e3779b97f4a7c15>>32*uint64(size)>>32) + step
+	if at >= size {
+		at -= size
 	}
+	return directRunes + at
 }

@@ -54,18 +54,22 @@ func Parse(s Source, limit int64) (*Lexicon, error) {
 	if least > maxNodes {
 		return nil, fmt.Errorf("its words have more than the limit of about %d million distinct prefixes", maxNodes*4/5/1_000_000)
 	}
+	least += -least & (pageNodes - 1)
 	if least*nodeSize > limit {
-		return nil, fmt.Errorf("its words need %d MiB, and %d MiB are free; raise Job.Memory", least*nodeSize>>20+1, max(limit, 0)>>20)
+		return nil, fmt.Errorf("its words need %d MiB, and %d MiB are free; raise Job.Memory", least*nodeSize>>20, max(limit, 0)>>20)
 	}
-	size := max(least, min(directRunes+3*nodes, maxNodes, limit/4/nodeSize))
-	b := builder{Lexicon{nodes: make([]node, size)}, map[int64]node{0: 0}, log(float64(total))}
-	b.weights = append(b.weights, -b.logTotal)
-	return &b.Lexicon, s.eachWord(b.add)
+	l, err := newLexicon(max(least, min(directRunes+3*nodes, maxNodes, limit/4/nodeSize)&-pageNodes))
+	if err != nil {
+		return nil, err
+	}
+	b := builder{l, map[int64]node{0: noWord}, log(float64(total))}
+	b.costs = []float64{noWord: math.Inf(1), unknownWord: b.logTotal}
+	return l, s.eachWord(b.add)
 }
 
 type builder struct {
-	Lexicon
-	weightOf map[int64]node // by count
+	*Lexicon
+	costOf   map[int64]node // by count
 	logTotal float64
 }
 
@@ -74,21 +78,26 @@ func (b *builder) add(word []rune, count int64, _ bool) error {
 	if len(word) == 0 {
 		return nil
 	}
-	weight, ok := b.weightOf[count]
+	cost, ok := b.costOf[count]
 	if !ok {
-		if weight = node(len(b.weights)); weight > weightMask {
-			return fmt.Errorf("there are more than the limit of %d distinct counts", weightMask)
+		if cost = node(len(b.costs)); cost > costMask {
+			return fmt.Errorf("there are more than the limit of %d distinct counts", costMask)
 		}
-		b.weightOf[count], b.weights = weight, append(b.weights, log(float64(count))-b.logTotal)
+		b.costOf[count], b.costs = cost, append(b.costs, max(b.logTotal-log(float64(count)), 0))
+	}
+	if len(word) > 1 {
+		bit := pairBit(word[0], word[1])
+		b.pairs[bit/64] |= 1 << (bit % 64)
 	}
 	var at uint32
 	for _, r := range word {
-		b.nodes[at] |= hasChildren
+		b.nodes[at] |= filterBit(r)
 		parent := at
 		at = child(b.nodes, parent, r)
 		b.nodes[at] |= edgeOf(parent, r) << edgeShift
 	}
-	b.nodes[at] = b.nodes[at]&^weightMask | weight
+	b.nodes[0] = 0 // it stands for the end of a run, as well as for the root
+	b.nodes[at] = b.nodes[at]&^costMask | cost
 	return nil
 }
 

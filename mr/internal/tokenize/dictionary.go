@@ -1,8 +1,7 @@
 package tokenize
 
 import (
-	"bytes"
-	"math/bits"
+	"encoding/binary"
 	"unicode/utf8"
 
 	"example.com/wordcount/mr/internal/kernel"
@@ -14,35 +13,56 @@ import (
 
 func dictionaryGrammar(k kernel.Kernel, words *lexicon.Lexicon) grammar {
 	others := wordGrammar(k)
-	runs := &runeTable{substitute: func(r rune) uint32 {
-		if lexicon.InRun(r) {
-			return repeated(flagged)
-		}
-		return encoded(r) | uint32(one(r == 0))
-	}}
+	runs := flagTable(lexicon.InRun)
+	runs.lookup(0) // takeKnown reads this entry for any short character
 	inRun := func(r rune) bool { return byte(runs.lookup(r)) == flagged }
 	cut := others.cut
 	cut.within = func(a, b rune) bool { return inRun(a) != inRun(b) || !inRun(a) && others.cut.within(a, b) }
 	return grammar{cut: cut, holdsUncut: true, newTokenizer: func(m *Mapper) tokenizer {
-		return &dictionaryTokenizer{
-			mapper: m, words: words, others: others.newTokenizer(m), patcher: patcher{kernel: k, table: runs},
-			rest: m.newBuffer("a long stretch without a word boundary"),
+		t := &dictionaryTokenizer{
+			mapper: m, kernel: k, inRun: runs, others: others.newTokenizer(m), cutter: lexicon.Cutter{Lexicon: words},
+			rest: m.newBuffer(longRun), usual: newRunText(pieceLen),
 		}
+		t.merge = t.mergeWords
+		return t
 	}}
 }
 
-type dictionaryTokenizer struct {
-	mapper  *Mapper
-	words   *lexicon.Lexicon
-	others  tokenizer
-	patcher patcher
-	rest    *buffer // the piece without its runs
-	masks   bitmap
-	steps   [pieceLen/3 + 1]lexicon.Step // a character of a run has at least 3 bytes
+const longRun = "a long run of characters without punctuation"
 
-	piece []byte
-	done  int // the runs before this place have been cut
-	found spanList
+type dictionaryTokenizer struct {
+	mapper *Mapper
+	kernel kernel.Kernel
+	inRun  *runeTable
+	others tokenizer
+	cutter lexicon.Cutter
+	merge  func([]kernel.Span) error // t.mergeWords, bound once
+
+	fours, masks [windowLen / maskLen]uint64
+	leads        positions
+	rest         *buffer // the piece without its runs
+	runs, usual  runText
+	done         int // the characters of runs that have been yielded
+	found        spanList
+}
+
+// A runText holds the runs of a piece as [lexicon.Cutter] takes them.
+type runText struct {
+	runes   []rune
+	offsets []uint32 // in the piece; for the zero after a run, where that ends
+	lengths []uint8
+	n       int
+}
+
+// runeCost is the bytes that a runText has for each character.
+const runeCost = 4 + 4 + 1
+
+// mostRunes counts a character and a zero for every four bytes.
+func mostRunes(size int) int { return size/2 + 3 + lexicon.Padding }
+
+func newRunText(size int) runText {
+	n := mostRunes(size)
+	return runText{runes: make([]rune, n), offsets: make([]uint32, n), lengths: make([]uint8, n)}
 }
 
 func (t *dictionaryTokenizer) Scan(piece []byte, yield func([]kernel.Span) error) error {
@@ -50,88 +70,98 @@ func (t *dictionaryTokenizer) Scan(piece []byte, yield func([]kernel.Span) error
 	if err := t.rest.append(piece); err != nil {
 		return err
 	}
-	t.patcher.patch(t.rest.bytes, piece)
-	t.blankRuns(t.rest.bytes)
-	t.piece, t.done, t.found.yield = piece, 0, yield
-	err := t.others.Scan(t.rest.bytes, func(words []kernel.Span) error {
-		for _, word := range words {
-			if err := t.cutRunsBefore(int(word.Start)); err != nil {
-				return err
-			}
-			t.found.add(word)
-			t.done = int(word.End)
-		}
-		return t.found.err
-	})
-	if err == nil {
-		err = t.cutRunsBefore(len(piece))
-	}
-	t.piece = nil
-	return t.found.finish(err)
-}
-
-// blankRuns turns each flagged byte into LF.
-func (t *dictionaryTokenizer) blankRuns(text []byte) {
-	for len(text) > 0 {
-		window := text[:min(len(text), pieceLen)]
-		masks := masksFor(t.masks[:], len(window))
-		t.patcher.kernel.AtLeast(masks, window, flagged)
-		for i, mask := range masks {
-			for mask != 0 {
-				start := bits.TrailingZeros64(mask)
-				n := bits.TrailingZeros64(^(mask >> start))
-				copy(window[i*maskLen+start:][:n], lineFeeds)
-				mask &= mask + 1<<start
-			}
-		}
-		text = text[len(window):]
-	}
-}
-
-var lineFeeds = bytes.Repeat([]byte{'\n'}, maskLen)
-
-func (t *dictionaryTokenizer) cutRunsBefore(end int) error {
-	piece, rest := t.piece[:end], t.rest.bytes[:end]
-	for at := t.done; at < end; {
-		if rest[at] == piece[at] {
-			at++
-			continue
-		}
-		start := at
-		for at < end && rest[at] != piece[at] {
-			at += int(runeWidths[piece[at]>>4])
-		}
-		if err := t.cutRun(piece[start:at], uint32(start)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (t *dictionaryTokenizer) cutRun(run []byte, at uint32) error {
-	steps := t.steps[:0]
-	if most := len(run)/3 + 1; most > len(t.steps) {
-		lease, err := t.mapper.memory.Reserve(int64(most)*lexicon.StepSize, "a long run of characters without punctuation")
+	if t.runs = t.usual; len(piece) > pieceLen {
+		lease, err := t.mapper.memory.Reserve(int64(mostRunes(len(piece)))*runeCost, longRun)
 		if err != nil {
 			return t.mapper.locate(err)
 		}
-		defer lease.Release()
-		steps = make([]lexicon.Step, 0, most)
+		defer func() {
+			t.runs = t.usual
+			lease.Release()
+		}()
+		t.runs = newRunText(len(piece))
 	}
-	for len(run) > 0 {
-		r, size := rune(run[0]&0x0f)<<12|rune(run[1]&0x3f)<<6|rune(run[2]&0x3f), 3
-		if run[0] >= 0xf0 {
-			r, size = utf8.DecodeRune(run)
+	t.takeRuns(piece)
+	t.cutter.Cut(t.runs.lengths, t.runs.runes[:t.runs.n+1+lexicon.Padding])
+	t.done, t.found.yield = 0, yield
+	err := t.others.Scan(t.rest.bytes, t.merge)
+	t.addRunWords(uint32(len(piece)))
+	return t.found.finish(err)
+}
+
+// takeRuns moves the runs of a piece from t.rest to t.runs. It visits only the
+// characters of three or four bytes, as all those of runs are, and the one after each.
+func (t *dictionaryTokenizer) takeRuns(piece []byte) {
+	n, carry := 0, uint64(0)
+	for at := 0; at < len(piece); at += windowLen {
+		window := piece[at:min(at+windowLen, len(piece))]
+		masks := masksFor(t.masks[:], len(window))
+		t.kernel.AtLeast(masks, window, 0xe0)
+		t.kernel.AtLeast(t.fours[:], window, 0xf0)
+		for i, leads := range masks {
+			threes, fours := leads&^t.fours[i], t.fours[i]
+			masks[i], carry = leads|threes<<3|fours<<4|carry, threes>>(maskLen-3)|fours>>(maskLen-4)
 		}
-		steps, run = append(steps, lexicon.Step{Rune: r}), run[size:]
+		offsets := t.kernel.Positions(t.leads[:], masks, uint32(at))
+		runes := t.runs.runes[n:][:len(offsets)]
+		n += copy(t.runs.offsets[n:], offsets)
+		for i := 0; i < len(offsets); i++ {
+			if i += t.inRun.takeKnown(runes[i:], offsets[i:], t.rest.bytes, piece); i == len(offsets) {
+				break
+			}
+			r, size := utf8.DecodeRune(piece[offsets[i]:])
+			if runes[i] = 0; byte(t.inRun.lookup(r)) == flagged {
+				runes[i] = r
+				copy(t.rest.bytes[offsets[i]:], "\n\n\n\n"[:size])
+			}
+		}
 	}
-	t.words.Cut(append(steps, lexicon.Step{}))
-	for i := 0; i < len(steps); {
-		start := at
-		for end := i + int(steps[i].Length); i < end; i++ {
-			at += 3 + uint32(one(steps[i].Rune > 0xffff))
+	t.runs.n, t.runs.offsets[n] = n, uint32(len(piece))
+	clear(t.runs.runes[n:][:1+lexicon.Padding])
+}
+
+// takeKnown does the work of takeRuns without a branch, up to the first character that
+// is not already in the table, is of four bytes or is near the end, and returns its index.
+func (t *runeTable) takeKnown(runes []rune, offsets []uint32, rest, piece []byte) int {
+	runes, rest = runes[:len(offsets)], rest[:len(piece)]
+	for i, offset := range offsets {
+		at := int(offset)
+		if at+utf8.UTFMax > len(piece) {
+			return i
 		}
-		t.found.add(kernel.Span{Start: start, End: at})
+		w := binary.LittleEndian.Uint32(piece[at : at+4 : at+4])
+		r := threeByteRune(w) & uint32(-one(byte(w) >= 0xe0))
+		entry := t.entries[r].Load()
+		if entry == 0 || byte(w) >= 0xf0 {
+			return i
+		}
+		taken := uint32(-one(byte(entry) == flagged))
+		runes[i] = rune(r & taken)
+		binary.LittleEndian.PutUint32(rest[at:at+4:at+4], w^(w^repeated('\n'))&taken&0xffffff)
+	}
+	return len(offsets)
+}
+
+func (t *dictionaryTokenizer) mergeWords(words []kernel.Span) error {
+	for _, word := range words {
+		t.addRunWords(word.Start)
+		t.found.add(word)
 	}
 	return t.found.err
+}
+
+// addRunWords adds the words of runs that start before a place of the piece.
+func (t *dictionaryTokenizer) addRunWords(before uint32) {
+	runes, offsets, lengths, found := t.runs.runes[:t.runs.n], t.runs.offsets, t.runs.lengths, &t.found
+	i, n := t.done, found.n
+	for i < len(runes) && offsets[i] < before {
+		next := i + int(lengths[i])
+		found.spans[uint(n)%chunkLen] = kernel.Span{Start: offsets[i], End: offsets[next]}
+		if n += one(runes[i] != 0); n == chunkLen {
+			found.n, n = n, 0
+			found.flush()
+		}
+		i = next
+	}
+	t.done, found.n = i, n
 }

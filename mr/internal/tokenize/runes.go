@@ -118,7 +118,7 @@ func (t *runeTable) patchKnown(dst, text []byte, leads []uint32) []uint32 {
 				return leads[i:]
 			}
 		case w&0x10 == 0:
-			if entry = t.entries[w&0x0f<<12|w>>2&0xfc0|w>>16&0x3f].Load(); entry == 0 {
+			if entry = t.entries[threeByteRune(w)].Load(); entry == 0 {
 				return leads[i:]
 			}
 			out[2] = byte(entry >> 16)
@@ -129,6 +129,9 @@ func (t *runeTable) patchKnown(dst, text []byte, leads []uint32) []uint32 {
 	}
 	return nil
 }
+
+// threeByteRune decodes the character that the low three bytes of w spell.
+func threeByteRune(w uint32) uint32 { return w&0x0f<<12 | w>>2&0xfc0 | w>>16&0x3f }
 
 // markRuneStarts sets the bit of each byte of text that starts a character, and
 // every bit past the text in its last mask. It uses leads as scratch.
