@@ -131,7 +131,7 @@ func newGrammar(c Config) (grammar, error) {
 	case o.Regexp != "":
 		return regexpGrammar(k, o)
 	case o.NewTokenizer != nil:
-		return customGrammar(o), nil
+		return customGrammar(o.NewTokenizer), nil
 	case o.Dictionary != nil:
 		return dictionaryGrammar(k, o.Dictionary.Lexicon()), nil
 	case o.Kind == tokens.Whole:

@@ -1,7 +1,6 @@
 package tokenize
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -14,7 +13,7 @@ import (
 // A spanList gathers the spans of a tokenizer that finds them one at a time.
 type spanList struct {
 	yield func([]kernel.Span) error
-	err   error // the first from yield
+	err   error // the first failure, after which nothing is yielded
 	n     int
 	spans [chunkLen]kernel.Span
 }
@@ -43,73 +42,67 @@ func (l *spanList) finish(err error) error {
 	return err
 }
 
-// A lineSearcher makes a tokenizer of a function that searches one whole line,
-// which starts at base in its piece.
-type lineSearcher struct {
-	search func(line []byte, base uint32, found *spanList) error
-	lines  *cellTokenizer
-	found  spanList
+// lineGrammar is for a function that searches one whole line.
+func lineGrammar(newSearch func(*Mapper) tokens.Tokenizer) grammar {
+	return grammar{wholeLines: true, holdsUncut: true, newTokenizer: func(m *Mapper) tokenizer {
+		c := m.plan.config
+		t := &lineSearcher{mapper: m, search: newSearch(m), lines: newLineTokenizer(c.Kernel), needsUTF8: c.Tokens.NeedsUTF8()}
+		t.emit = t.take
+		return t
+	}}
 }
 
-func newLineSearcher(m *Mapper, search func([]byte, uint32, *spanList) error) *lineSearcher {
-	return &lineSearcher{search: search, lines: newLineTokenizer(m.plan.config.Kernel)}
+func customGrammar(newTokenizer func() tokens.Tokenizer) grammar {
+	var calls sync.Mutex
+	return lineGrammar(func(*Mapper) tokens.Tokenizer {
+		calls.Lock()
+		defer calls.Unlock()
+		return newTokenizer()
+	})
+}
+
+type lineSearcher struct {
+	mapper    *Mapper
+	search    tokens.Tokenizer
+	lines     *cellTokenizer
+	needsUTF8 bool
+	emit      func(start, end int) // t.take, bound once
+	found     spanList
+
+	line []byte
+	base uint32 // where the line starts in its piece
+	end  int    // of its last token
 }
 
 func (t *lineSearcher) Scan(piece []byte, yield func([]kernel.Span) error) error {
 	t.found.yield = yield
-	return t.found.finish(t.lines.Scan(piece, func(lines []kernel.Span) error {
+	err := t.lines.Scan(piece, func(lines []kernel.Span) error {
 		for _, line := range lines {
-			if err := t.search(piece[line.Start:line.End:line.End], line.Start, &t.found); err != nil {
-				return err
+			t.line, t.base, t.end = piece[line.Start:line.End:line.End], line.Start, 0
+			err := t.search(t.line, t.emit)
+			if t.mapper.ctx.Err() != nil { // a search may be too slow to finish the piece
+				return context.Cause(t.mapper.ctx)
+			}
+			if err != nil {
+				return t.mapper.locate(err)
 			}
 		}
 		return t.found.err
-	}))
+	})
+	t.line = nil
+	return t.found.finish(err)
 }
 
-// customGrammar runs a caller's tokenizer, and holds it to its contract, on which the stages rely.
-func customGrammar(o tokens.Options) grammar {
-	var calls sync.Mutex
-	return grammar{wholeLines: true, holdsUncut: true, newTokenizer: func(m *Mapper) tokenizer {
-		calls.Lock()
-		defer calls.Unlock()
-		c := &customSearch{mapper: m, tokenizer: o.NewTokenizer(), needsUTF8: o.NeedsUTF8()}
-		c.emit = c.take
-		return newLineSearcher(m, c.search)
-	}}
-}
-
-type customSearch struct {
-	mapper    *Mapper
-	tokenizer tokens.Tokenizer
-	needsUTF8 bool
-	emit      func(start, end int) // c.take, bound once
-
-	line  []byte
-	base  uint32
-	end   int // of the last token
-	found *spanList
-	err   error
-}
-
-func (c *customSearch) search(line []byte, base uint32, found *spanList) error {
-	c.line, c.base, c.end, c.found, c.err = line, base, 0, found, nil
-	err := c.tokenizer(line, c.emit)
-	if c.line = nil; err != nil || c.err != nil {
-		return c.mapper.locate(cmp.Or(c.err, err))
-	}
-	return context.Cause(c.mapper.ctx) // it may be too slow to finish the piece
-}
-
-func (c *customSearch) take(start, end int) {
-	isBoundary := func(at int) bool { return !c.needsUTF8 || at == len(c.line) || utf8.RuneStart(c.line[at]) }
+// take holds the search to its contract, on which the stages rely.
+func (t *lineSearcher) take(start, end int) {
+	isBoundary := func(at int) bool { return !t.needsUTF8 || at == len(t.line) || utf8.RuneStart(t.line[at]) }
 	switch {
-	case c.err != nil:
-	case start < c.end || end < start || end > len(c.line) || !isBoundary(start) || !isBoundary(end):
-		c.err = fmt.Errorf("the tokenizer gave the bytes %d to %d of a line of %d, after a token that ends at %d; "+
-			"tokens must be whole characters of the line, in order", start, end, len(c.line), c.end)
+	case t.found.err != nil:
+	case start < t.end || end < start || end > len(t.line) || !isBoundary(start) || !isBoundary(end):
+		t.found.err = t.mapper.locate(fmt.Errorf("the tokenizer gave the bytes %d to %d of a line of %d, after a token that ends at %d; "+
+			"tokens must be whole characters of the line, in order", start, end, len(t.line), t.end))
 	default:
-		c.found.add(kernel.Span{Start: c.base + uint32(start), End: c.base + uint32(end)})
-		c.end = end
+		t.found.add(kernel.Span{Start: t.base + uint32(start), End: t.base + uint32(end)})
+		t.end = end
 	}
 }
