@@ -72,7 +72,7 @@ type Job struct {
 
 // Validate reports settings that have no meaning, alone or together.
 func (j Job) Validate() error {
-	custom := j.NewMapper != nil || j.Reduce != nil
+	custom := j.NewMapper != nil || j.Reduce != nil || j.Tokens.NewTokenizer != nil
 	switch {
 	case j.Threads < 0 || j.SplitSize < 0 || j.Checkpoint < 0:
 		return errors.New("threads, split size and checkpoint interval cannot be negative")
@@ -83,7 +83,7 @@ func (j Job) Validate() error {
 	case j.NewMapper != nil && (j.Input.Counts || !reflect.ValueOf(j.Tokens).IsZero()):
 		return errors.New("a job with a mapper makes its own keys, so Tokens and Input.Counts do not apply")
 	case custom && j.Store != "" && j.Name == "":
-		return errors.New("a job with its own mapper or reducer needs a Name to use a store")
+		return errors.New("a job with its own mapper, reducer or tokenizer needs a Name to use a store")
 	}
 	for _, err := range []error{j.SpillCodec.Validate(), j.Input.Validate(), validateFormat(j.Input), j.Tokens.Validate(j.Input)} {
 		if err != nil {
