@@ -48,6 +48,7 @@ func BenchmarkTokens(b *testing.B) {
 				{"nfkc", tokens.Options{Normalize: tokens.NFKC}, fieldsAfter(norm.NFKC.Bytes)},
 				{"stopwords", tokens.Options{Stopwords: stopwords}, fieldsBut(func(token []byte) bool { return slices.Contains(stopwords, string(token)) })},
 				{"length", tokens.Options{MinLength: 3, MaxLength: 12}, fieldsBut(func(token []byte) bool { n := utf8.RuneCount(token); return n < 3 || n > 12 })},
+				{"fold", tokens.Options{Normalize: tokens.Fold}, fieldsAfter(func(text []byte) []byte { return []byte(tokens.Fold.Apply(string(text))) })},
 				{"3-grams", tokens.Options{NgramMin: 3}, answer.Ngrams(3)},
 				{"doc-freq", tokens.Options{DocFreq: true}, answer.PerLine(answer.Distinct)},
 			} {
@@ -67,6 +68,12 @@ func BenchmarkTokens(b *testing.B) {
 			})
 		})
 	}
+	b.Run("log/regexp", func(b *testing.B) {
+		const request = `(?:GET|POST) \S+`
+		t := newSample(corpus.Log, 64, 1)().trial(b)
+		t.job.Tokens.Regexp, t.keys = request, matches(request)
+		t.run(b)
+	})
 	b.Run("log/lines", func(b *testing.B) {
 		t := newSample(corpus.Log, 64, 1)().trial(b)
 		t.job.Tokens.Kind, t.keys = tokens.Lines, answer.Lines

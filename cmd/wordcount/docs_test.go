@@ -12,7 +12,7 @@ import (
 
 var (
 	consoleBlock = regexp.MustCompile("(?s)```console\n(.*?)```")
-	outsideTool  = regexp.MustCompile(`\b(duckdb|jq|spm_train)\b`)
+	outsideTool  = regexp.MustCompile(`\b(duckdb|irstlm|jq|spm_train)\b`)
 )
 
 // TestDocs runs the console blocks of a page in order, in one directory. A line

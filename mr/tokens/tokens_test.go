@@ -37,6 +37,14 @@ func TestValidate(t *testing.T) {
 		{options: Options{Column: 1, NgramMin: 2}, want: "Tokens.Record file"},
 		{options: Options{Delimiters: ","}, input: counts, want: "Tokens.Delimiters has no meaning with Input.Counts"},
 		{options: Options{DocFreq: true}, input: counts, want: "Tokens.DocFreq has no meaning with Input.Counts"},
+		{options: Options{Delimiters: ",", Column: 1, Kind: Words}},
+		{options: Options{Kind: Lines, NgramMin: 2, Markers: true}},
+		{options: Options{Column: 1, Columns: []int{0}}, want: "from 1"},
+		{options: Options{Columns: []int{1, 2}, Kind: Words}, want: "several columns"},
+		{options: Options{Kind: GPT2, Record: Line}, want: "knows no lines"},
+		{options: Options{Kind: Whole, NgramMin: 2}, input: field, want: "one token"},
+		{options: Options{Dictionary: new(Dictionary)}, want: "NewDictionary"},
+		{options: Options{Stopwords: []string{"\xff"}}, input: input.Options{Encoding: "gbk"}, want: "not UTF-8"},
 		{options: Options{Record: File}, input: field, want: "Input.Field"},
 	} {
 		err := c.options.Validate(c.input)
@@ -58,6 +66,8 @@ func TestSettingsAreCanonical(t *testing.T) {
 		{{NgramMin: 1, NgramMax: 2}},
 		{{Stopwords: []string{"a", "b"}}, {Stopwords: []string{"b", "a", "b"}}},
 		{{Stopwords: []string{"ab"}}},
+		{{Column: 1, Columns: []int{2}}, {Columns: []int{1, 2}}}, {{Columns: []int{2, 1}}},
+		{{Kind: GPT2}, {Kind: GPT2, Record: File}}, {{Markers: true}}, {{NgramMin: 2, Phrases: true}},
 		{{Lower: true, Stopwords: []string{"É"}}, {Lower: true, Stopwords: []string{"é"}}},
 	}
 	for i, row := range rows {
@@ -68,5 +78,15 @@ func TestSettingsAreCanonical(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+// Older stores split a column of white space at the delimiters, and hold just these settings.
+func TestColumnsBetweenDelimitersDifferFromOlderStores(t *testing.T) {
+	if got := (Options{Column: 2}).Settings(); !maps.Equal(got, map[string]string{"column": "2"}) {
+		t.Errorf("got %q", got)
+	}
+	if got := (Options{Column: 2, Delimiters: ","}).Settings(); maps.Equal(got, map[string]string{"column": "2", "delimiters": ","}) {
+		t.Errorf("got %q", got)
 	}
 }
