@@ -12,13 +12,13 @@ func TestValidate(t *testing.T) {
 	}{
 		{Options{}, ""},
 		{Options{Globs: []string{"**/*.{txt,md}", "!old/"}, Encoding: "GBK", Shard: 2, Shards: 3}, ""},
-		{Options{Globs: []string{"[a"}}, "--glob"},
-		{Options{Members: []string{"!"}}, "--members"},
-		{Options{Encoding: "klingon"}, "--encoding"},
-		{Options{Shard: 3, Shards: 3}, "--shard"},
-		{Options{Shard: 1}, "--shard"},
-		{Options{Shard: -1, Shards: 2}, "--shard"},
-		{Options{Counts: true, Field: "text"}, "--counts"},
+		{Options{Globs: []string{"[a"}}, "Input.Globs"},
+		{Options{Members: []string{"!"}}, "Input.Members"},
+		{Options{Encoding: "klingon"}, "Input.Encoding"},
+		{Options{Shard: 3, Shards: 3}, "Input.Shard"},
+		{Options{Shard: 1}, "Input.Shard"},
+		{Options{Shard: -1, Shards: 2}, "Input.Shard"},
+		{Options{Counts: true, Field: "text"}, "Input.Counts"},
 	} {
 		err := c.options.Validate()
 		if (err == nil) != (c.names == "") || err != nil && !strings.Contains(err.Error(), c.names) {

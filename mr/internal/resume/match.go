@@ -56,11 +56,12 @@ func (p *progress) match(found *findings, own *record) (*record, error) {
 	if r, err := p.old.match(p, found); r != nil || err != nil {
 		return r, err
 	}
+	displaces := own != nil && !slices.ContainsFunc(found.prefixes, func(start prefix) bool { return start.Digest == own.Digest })
 	for _, start := range slices.Backward(found.prefixes) {
 		if own != nil && own.Digest == start.Digest && own.Divided == p.here.Divided {
 			return own, nil
 		}
-		if r, err := p.matchElsewhere(start.Digest, !found.endsAt(start.Length)); r != nil || err != nil {
+		if r, err := p.matchElsewhere(start.Digest, !found.endsAt(start.Length), displaces); r != nil || err != nil {
 			p.hasMatched.Store(true)
 			return r, err
 		}
@@ -72,7 +73,8 @@ func (p *progress) match(found *findings, own *record) (*record, error) {
 }
 
 // matchElsewhere tries the records that have had some content, those with the best evidence first.
-func (p *progress) matchElsewhere(content digest.Digest, isLonger bool) (r *record, err error) {
+// displaces says that the unit stands where other content was counted.
+func (p *progress) matchElsewhere(content digest.Digest, isLonger, displaces bool) (r *record, err error) {
 	isKnown := false
 	if err := p.book.scan("", evidenceKey(content), func(_, _ []byte) bool { isKnown = true; return false }); !isKnown || p.source.IsRemote() {
 		return nil, err
@@ -89,6 +91,10 @@ func (p *progress) matchElsewhere(content digest.Digest, isLonger bool) (r *reco
 			if r = candidate; r.Path != p.path || r.Part != p.here.Part {
 				lot = p.fateOf(r)
 				kin = p.judge(r, lot, content, isLonger)
+			}
+			// Only a file that was plainly moved here explains that; a weaker likeness could hide an edit.
+			if displaces && (kin != moved || r.Digest != content || isLonger && !r.Stamp.IsSameFile(p.stamp) && !isNamedAfter(p.here.Name, r.Name)) {
+				kin = unrelated
 			}
 			return kin == unrelated
 		})
@@ -113,7 +119,10 @@ func (p *progress) matchElsewhere(content digest.Digest, isLonger bool) (r *reco
 	case kin == copied:
 		r.ID = 0
 	default:
-		p.noteMove(r.Path)
+		if p.noteMove(r.Path); isGone(r.Path) { // if the file comes back, it must take the record back
+			p.book.put(slotKey(r.Path, r.Part), nil)
+			p.book.put(slotKey(r.Path, ""), nil)
+		}
 	}
 	return r, nil
 }
@@ -160,7 +169,7 @@ func (p *progress) judge(r *record, lot fate, content digest.Digest, isLonger bo
 	case r.Length >= enoughToTell || !r.Ended:
 		return moved
 	case r.Start != notInFile && p.here.Start == notInFile: // it may have grown, and been renamed and compressed
-		if rest, ok := strings.CutPrefix(name, oldName); ok && strings.IndexAny(rest, ".-_") == 0 {
+		if isNamedAfter(name, oldName) {
 			return moved
 		}
 		return unclear
@@ -185,6 +194,12 @@ func (p *progress) judgeBeside(r *record, isSameName bool) kinship {
 		return unrelated // like the licences in two folders of one tree
 	}
 	return copied
+}
+
+// isNamedAfter reports whether name is old with more after it, as in "app.log.1".
+func isNamedAfter(name, old string) bool {
+	rest, ok := strings.CutPrefix(name, old)
+	return ok && strings.IndexAny(rest, ".-_") == 0
 }
 
 // isSameTime allows for archives and compressors that keep only whole seconds.

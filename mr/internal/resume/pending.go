@@ -26,8 +26,13 @@ type partial struct {
 	Unverified bool
 }
 
-// roots maps the named inputs of a run, resolved, to whether each is a directory.
-type roots map[string]bool
+// roots are the named inputs of a run, by their resolved paths.
+type roots map[string]root
+
+type root struct {
+	isDir bool
+	stamp source.Stamp // which knows a directory that has been renamed
+}
 
 // These roots are no paths.
 const (
@@ -39,14 +44,17 @@ func (p *pending) isEmpty() bool { return len(p.roots)+len(p.partial) == 0 }
 
 func (p *pending) code(c *coder) {
 	c.numbers(&p.epoch)
-	codeMap(c, p.roots, func(isDir *bool) { c.flags(isDir) })
+	codeMap(c, p.roots, func(r *root) {
+		c.stamp(&r.stamp)
+		c.flags(&r.isDir)
+	})
 	codeMap(c, p.partial, func(file *partial) {
 		c.stamp(&file.Stamp)
 		c.flags(&file.Unverified)
 	})
 }
 
-func codeMap[V bool | partial](c *coder, m map[string]V, codeValue func(*V)) {
+func codeMap[V root | partial](c *coder, m map[string]V, codeValue func(*V)) {
 	names := slices.Sorted(maps.Keys(m))
 	n := int64(len(names))
 	c.numbers(&n)
@@ -66,23 +74,26 @@ func rootsOf(s *source.Set) roots {
 	r := roots{}
 	for _, name := range s.Paths {
 		if path, err := walk.Resolve(name); err == nil {
-			info, err := os.Stat(path)
-			r[path] = err == nil && info.IsDir()
+			r[path] = root{}
+			if info, err := os.Stat(path); err == nil && info.IsDir() {
+				stamp, _ := source.StampOf(path) // without one, only the path tells
+				r[path] = root{true, stamp}
+			}
 		} else if s.Options.Pre != "" {
-			r[name] = false
+			r[name] = root{}
 		}
 	}
 	if len(s.Streams) > 0 {
-		r[streamRoot] = false
+		r[streamRoot] = root{}
 	}
 	if s.Options.FilesFrom != "" {
-		r[listRoot+s.ListPath()] = false
+		r[listRoot+s.ListPath()] = root{}
 	}
 	return r
 }
 
 // over returns the root that path is, or lies below.
-func (r roots) over(path string) (root string, ok bool) {
+func (r roots) over(path string) (string, bool) {
 	for ; ; path = filepath.Dir(path) {
 		if _, ok := r[path]; ok || !filepath.IsAbs(path) || path == filepath.Dir(path) {
 			return path, ok
@@ -123,7 +134,7 @@ func (l *Ledger) revert() error {
 	if !l.Store.HasFallback() {
 		return nil
 	}
-	maps.DeleteFunc(l.pending.partial, func(_ string, file partial) bool { return file.Unverified })
+	clear(l.pending.partial)
 	return l.Store.Revert(encode(&l.pending))
 }
 
@@ -156,9 +167,14 @@ func (l *Ledger) noteRoots(hasEnded bool) {
 		maps.Copy(l.pending.roots, l.roots)
 		return
 	}
-	maps.DeleteFunc(l.pending.roots, func(root string, isDir bool) bool {
-		_, isCovered := l.roots.over(root)
-		return isCovered || !isDir && isGone(root) // if a file was counted in part, it is among the partial ones
+	dirs := map[[2]int64]bool{}
+	for _, r := range l.roots {
+		dirs[[2]int64{r.stamp.Inode, r.stamp.Born}] = r.stamp.Born != 0
+	}
+	maps.DeleteFunc(l.pending.roots, func(path string, r root) bool {
+		_, isCovered := l.roots.over(path)
+		// A file that is gone holds nothing up, unless it is among the partial ones.
+		return isCovered || dirs[[2]int64{r.stamp.Inode, r.stamp.Born}] || !r.isDir && isGone(path)
 	})
 }
 
@@ -167,8 +183,8 @@ func (l *Ledger) noteMove(old string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	delete(l.pending.partial, old)
-	if root, ok := l.pending.roots.over(old); ok && (isGone(root) || !l.isAmongInputs(old) && root != old) {
-		delete(l.pending.roots, root)
+	if path, ok := l.pending.roots.over(old); ok && (isGone(path) || !l.isAmongInputs(old)) {
+		delete(l.pending.roots, path)
 		maps.Copy(l.pending.roots, l.roots)
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"math"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -238,7 +237,7 @@ func (o *legacyFile) match(p *progress, found *findings) (*record, error) {
 		if c.entry != nil {
 			if e, err := p.legacy.entryAt(c.entry.path, ""); err != nil {
 				return nil, err
-			} else if e == nil || !isKin(e, p.path) {
+			} else if e == nil || e.size < enoughToTell && isGone(e.path) && !isNamedAfter(p.path, e.path) {
 				continue
 			} else if !e.isInPlace() {
 				p.legacy.take(e, p.path)
@@ -250,12 +249,6 @@ func (o *legacyFile) match(p *progress, found *findings) (*record, error) {
 		return r, nil
 	}
 	return nil, nil
-}
-
-// isKin reports whether a file that starts with the content of e can be taken to stem from it.
-func isKin(e *v1File, path string) bool {
-	rest, isNamedAfter := strings.CutPrefix(path, e.path)
-	return e.size >= enoughToTell || !isGone(e.path) || isNamedAfter && strings.IndexAny(rest, ".-_") == 0
 }
 
 // checkDebts refuses a unit that matches nothing, if version 1 counted other bytes under its name and no file has them now.

@@ -76,7 +76,11 @@ func (u *Unpacker) peel(t *schedule.Task, s *source.Source, visit Visitor) error
 	case u.isBinary(head):
 		return visit(t, s)
 	}
-	if wanted, err := u.admit(s, sniff.Classify(s.Path, head)); !wanted {
+	verdict := sniff.Classify(s.Path, head)
+	if isZip(head) && verdict.Class != sniff.Unreadable {
+		verdict = sniff.Verdict{} // the start of a short one can look like anything
+	}
+	if wanted, err := u.admit(s, verdict); !wanted {
 		return err
 	} else if isZip(head) {
 		return u.unzip(t, s, visit)
