@@ -132,7 +132,7 @@ func TestStreamIsAddedWholeAndOnce(t *testing.T) {
 		t.Fatalf("got %v", err)
 	}
 	checkStore(t, store, []entry{{"a", 1}})
-	want := inKeyOrder(countFields(text, []byte("a b")))
+	want := inKeyOrder(countFields(text, text, []byte("a b")))
 	addToStore(t, job(bytes.NewReader(text), bytes.NewReader(text), strings.NewReader("b")), want)
 	addToStore(t, job(bytes.NewReader(text)), want)
 }

@@ -1,6 +1,9 @@
 package record
 
-import "bytes"
+import (
+	"bytes"
+	"encoding/binary"
+)
 
 // Cutting is what a tokenizer says about dividing plain text into batches.
 type Cutting struct {
@@ -38,6 +41,11 @@ type Cutter interface {
 	// Resume returns the first index in text where dropping stops, or -1.
 	// Successive calls, and the first with the head, overlap by ResumeOverlap bytes.
 	Resume(text []byte) (int, error)
+}
+
+// AppendCarry adds a token to a carry, after its length in four bytes. Stores keep carries, so their form stays.
+func AppendCarry(carry, token []byte) []byte {
+	return append(binary.LittleEndian.AppendUint32(carry, uint32(len(token))), token...)
 }
 
 // CutLines is the Cut of a Cutter that cuts at line ends only.

@@ -205,7 +205,7 @@ func (o *legacyFile) checks(p *progress) (checks []*legacyCheck, err error) {
 	if ok, err := p.book.get(key(v1MarkEntry, o.entry.id)+a.Part, &m); !ok {
 		return nil, err
 	}
-	c := &legacyCheck{length: m.offset - a.Start, sum: m.sum, position: unit.Position{Carry: []byte(m.carry), Closed: m.ended}}
+	c := &legacyCheck{length: m.offset - a.Start, sum: m.sum, position: unit.Position{Carry: m.tokens(), Closed: m.ended}}
 	switch {
 	case a.IsTable && o.isSame:
 		c.length, c.position = math.MaxInt64, unit.Position{Values: m.offset}

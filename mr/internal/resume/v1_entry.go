@@ -3,9 +3,11 @@ package resume
 import (
 	"io"
 	"os"
+	"strings"
 
 	"github.com/cespare/xxhash/v2"
 
+	batch "example.com/wordcount/mr/internal/record"
 	"example.com/wordcount/mr/internal/source"
 )
 
@@ -44,6 +46,16 @@ func (m *v1Mark) code(c *coder) {
 	c.numbers(&m.offset, &m.sum)
 	c.flags(&m.ended)
 	c.texts(&m.carry)
+}
+
+// tokens converts the carry, in which a space followed each token, and LF stood for a space inside one.
+func (m *v1Mark) tokens() (carry []byte) {
+	for token := range strings.SplitAfterSeq(m.carry, " ") {
+		if token != "" {
+			carry = batch.AppendCarry(carry, []byte(strings.ReplaceAll(token[:len(token)-1], "\n", " ")))
+		}
+	}
+	return carry
 }
 
 // A pathEntry holds one path.

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"math/bits"
 
+	"example.com/wordcount/mr/internal/record"
 	"example.com/wordcount/mr/internal/schedule"
 	"example.com/wordcount/mr/internal/source"
 )
@@ -82,7 +83,7 @@ func (s *splitter) carryAt(t *schedule.Task, cut int64) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		carries := [2][]byte{nil, []byte("x ")} // the second stands for any that is not empty
+		carries := [2][]byte{nil, record.AppendCarry(nil, []byte("x"))} // the second stands for any that is not empty
 		err = s.scan(t, min(from, cut), cut, func(_ *worker, next split) (err error) {
 			for i := 0; i < len(carries) && err == nil && next.size > 0; i++ {
 				carries[i], err = s.reader.Cutting.Carry(carries[i], next.text)
