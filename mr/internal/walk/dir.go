@@ -31,6 +31,8 @@ type Dir struct {
 	linked   bool   // reached through a link, so that roots may lie below it
 	file     *os.File
 	err      error // the budget's refusal of a link
+
+	lastLinkedInto string
 }
 
 // Next yields some more of the directory's entries. It returns io.EOF with the last.

@@ -128,7 +128,7 @@ func (t *tree) follow(d *Dir, name string) (Entry, bool) {
 		// A broken link may be missing data: opening it reports the cause.
 		return Entry{Path: link, in: d.resolved, name: name}, t.globs.Selects(relative)
 	}
-	if !t.selects(relative, info.IsDir()) || t.isOwn(target) {
+	if !t.selects(relative, info.IsDir()) || d.leadsToOwn(target, info.IsDir()) {
 		return Entry{}, false
 	}
 	if added, err := t.addRoot(target, relative, info.IsDir()); !added {
@@ -162,12 +162,15 @@ func Hides(name string) bool {
 
 func (t *tree) hides(name string) bool { return !t.hidden && Hides(name) }
 
-// isOwn reports whether target is excluded, or lies in a directory that is.
-func (t *tree) isOwn(target string) bool {
-	for at := target; at != filepath.Dir(at); at = filepath.Dir(at) {
-		if t.excluded[at] || t.isOwnDir != nil && t.isOwnDir(at) {
+// leadsToOwn reports whether the target of a link in d is excluded, or lies in a
+// directory that is. Links mostly lead where the last one did, which is not asked again.
+func (d *Dir) leadsToOwn(target string, isDir bool) bool {
+	t := d.tree
+	for at := target; at != filepath.Dir(at) && at != d.lastLinkedInto; at = filepath.Dir(at) {
+		if t.excluded[at] || t.isOwnDir != nil && (isDir || at != target) && t.isOwnDir(at) {
 			return true
 		}
 	}
+	d.lastLinkedInto = filepath.Dir(target)
 	return false
 }
