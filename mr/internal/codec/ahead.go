@@ -49,10 +49,9 @@ type piece struct {
 	// bzip2End is where the next piece of bzip2 starts.
 	bzip2End bzip2Place
 
-	in, out *spare.Buffer
-	lease   *memory.Lease
-	done    chan struct{}
-	err     error
+	buffer *spare.Buffer // the content, then the input
+	done   chan struct{}
+	err    error
 }
 
 type readAhead struct {
@@ -60,6 +59,10 @@ type readAhead struct {
 	queue  []*piece
 	queued int // the sizes in queue
 	taken  int // bytes of queue[0] that have been read
+	// lease covers what queue needs. A piece's part passes straight to the next,
+	// since a large release makes the host collect the buffers that it would reuse.
+	lease  *memory.Lease
+	needed int64
 	// resumeAt is the end of the last piece that failed or did not fit. Trying
 	// again at each of its units would take quadratic time.
 	resumeAt int64
@@ -82,7 +85,7 @@ func (a *readAhead) read(p []byte, d decoder, src *source) (n int) {
 			a.drop()
 			break
 		}
-		n = copy(p, next.out.Bytes[a.taken:next.decoded])
+		n = copy(p, next.buffer.Bytes[a.taken:next.decoded])
 		if a.taken += n; a.taken == next.decoded {
 			if src.advance(next.size); next.commit != nil {
 				next.commit()
@@ -95,6 +98,7 @@ func (a *readAhead) read(p []byte, d decoder, src *source) (n int) {
 
 // launch keeps a piece under way for each core, besides the one to read next.
 func (a *readAhead) launch(s splitter, src *source) {
+	defer a.shrink()
 	far := lookahead(func(n int) []byte {
 		data, _ := src.peekFar(n, true) // too few bytes tell of a refusal
 		return data
@@ -109,52 +113,64 @@ func (a *readAhead) launch(s splitter, src *source) {
 		if p == nil {
 			return
 		}
-		if !p.start(look, src.budget) {
+		if !a.start(p, look, src.budget) {
 			if len(a.queue) == 0 {
 				a.resumeAt = src.offset + int64(p.size)
 			}
 			return
 		}
-		a.queue, a.queued = append(a.queue, p), a.queued+p.size
 	}
 }
 
+// reserve makes the lease cover n more bytes, unless the budget is busy.
+func (a *readAhead) reserve(n int64, b *memory.Budget) bool {
+	if a.lease == nil {
+		a.lease, _ = b.Reserve(0, "decoding ahead") // nothing cannot be refused
+	}
+	more := a.needed + n - a.lease.Size()
+	return more <= 0 || !b.Busy(more) && a.lease.Resize(a.needed+n) == nil
+}
+
 // start decodes p in the background, if the budget has room and the input is whole.
-func (p *piece) start(look lookahead, b *memory.Budget) bool {
+func (a *readAhead) start(p *piece, look lookahead, b *memory.Budget) bool {
 	const slack = 64 // lets the zstd library copy in whole vectors
 	size := p.size + p.overlap
-	need := int64(spare.Round(size) + spare.Round(p.decoded+slack) + p.memory)
-	if b.Busy(need) {
+	bufferSize := spare.Round(size + p.decoded + slack)
+	if !a.reserve(int64(bufferSize+p.memory), b) || len(look(size)) < size {
 		return false
 	}
-	var err error
-	if p.lease, err = b.Reserve(need, "decoding ahead"); err != nil || len(look(size)) < size {
-		p.lease.Release()
-		return false
-	}
-	p.in, p.out, p.done = spare.NewBuffer(size, b), spare.NewBuffer(p.decoded+slack, b), make(chan struct{})
-	copy(p.in.Bytes, look(size)[:size])
+	p.buffer, p.done = spare.NewBuffer(bufferSize, b), make(chan struct{})
+	out, in := p.buffer.Bytes[:bufferSize-size], p.buffer.Bytes[bufferSize-size:]
+	copy(in, look(size))
 	go func() {
 		defer close(p.done)
-		p.decoded, p.err = p.decode(p.out.Bytes, p.in.Bytes[:size])
+		p.decoded, p.err = p.decode(out, in)
 	}()
+	a.queue, a.queued, a.needed = append(a.queue, p), a.queued+p.size, a.needed+int64(bufferSize+p.memory)
 	return true
 }
 
 func (a *readAhead) pop() {
 	p := a.queue[0]
 	<-p.done
-	p.in.Release()
-	p.out.Release()
-	p.in, p.out = nil, nil
-	p.lease.Release()
 	a.queue, a.queued, a.taken = slices.Delete(a.queue, 0, 1), a.queued-p.size, 0
+	a.needed -= int64(len(p.buffer.Bytes) + p.memory)
+	p.buffer.Release()
+	p.buffer = nil
+}
+
+// shrink gives back what the queue does not need.
+func (a *readAhead) shrink() {
+	if a.lease != nil {
+		_ = a.lease.Resize(a.needed) // shrinking cannot fail
+	}
 }
 
 func (a *readAhead) drop() {
 	for len(a.queue) > 0 {
 		a.pop()
 	}
+	a.shrink()
 }
 
 // gatherFrames makes a piece of whole frames. measure returns the size of the
