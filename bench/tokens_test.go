@@ -3,6 +3,7 @@ package bench
 import (
 	"bytes"
 	"iter"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,13 +16,20 @@ import (
 
 	"example.com/wordcount/bench/corpus"
 	"example.com/wordcount/bench/internal/answer"
+	"example.com/wordcount/mr"
+	"example.com/wordcount/mr/output"
 	"example.com/wordcount/mr/tokens"
+	"example.com/wordcount/mr/tokens/zh"
 )
 
 // BenchmarkTokens counts each script under each flag. The text is repeated, so
 // that the time goes to tokenizing more than to sorting.
 func BenchmarkTokens(b *testing.B) {
 	const delimiters, pattern = " \t,.;:()", `\pL{4,}`
+	chinese, err := tokens.NewDictionary(zh.Source(), "", math.MaxInt64)
+	if err != nil {
+		b.Fatal(err)
+	}
 	for _, kind := range scripts {
 		b.Run(string(kind), func(b *testing.B) {
 			s := newSample(kind, 4, 8)()
@@ -29,6 +37,16 @@ func BenchmarkTokens(b *testing.B) {
 			var stopwords []string // the first tokens of a text are mostly common ones
 			for _, token := range bytes.Fields(s.text[:2000])[:20] {
 				stopwords = append(stopwords, string(token))
+			}
+			for name, options := range map[string]tokens.Options{
+				"gpt2": {Kind: tokens.GPT2}, "cl100k": {Kind: tokens.CL100K}, "o200k": {Kind: tokens.O200K}, "dictionary": {Dictionary: chinese},
+			} {
+				b.Run(name, func(b *testing.B) {
+					t := base
+					t.job.Tokens, t.keys = options, inOnePiece(b, options)
+					t.options.Format = output.JSONL // which keeps line ends in keys
+					t.run(b)
+				})
 			}
 			for _, c := range []struct {
 				name    string
@@ -79,6 +97,22 @@ func BenchmarkTokens(b *testing.B) {
 		t.job.Tokens.Kind, t.keys = tokens.Lines, answer.Lines
 		t.run(b)
 	})
+}
+
+// inOnePiece is the library's own tokenizer, on a text that is not split. It stands
+// in where the peer is Python, against which the interop tests hold it.
+func inOnePiece(b *testing.B, o tokens.Options) answer.Tokenizer {
+	return func(text []byte) iter.Seq[[]byte] {
+		return func(yield func([]byte) bool) {
+			tokenizers, err := mr.NewTokenizers(o)
+			if more := true; err == nil {
+				err = tokenizers.New().Keys(text, func(key []byte) { more = more && yield(key) })
+			}
+			if err != nil {
+				b.Fatal(err)
+			}
+		}
+	}
 }
 
 func unicodeWords(text []byte) iter.Seq[[]byte] {

@@ -207,6 +207,8 @@ func TestEnormousLineStaysWithinFootprint(t *testing.T) {
 	for _, o := range []tokens.Options{
 		{}, {Kind: tokens.Letters}, {Kind: tokens.Chars}, {Kind: tokens.Words}, {Lower: true}, {Column: 2}, {Normalize: tokens.NFC},
 		{NgramMin: 1, NgramMax: 5}, {DocFreq: true}, {Regexp: `\w+`}, {Stopwords: []string{"a"}, MinLength: 2},
+		{Kind: tokens.O200K}, {Dictionary: testDictionary("")}, {Columns: []int{1, 3}, Delimiters: ","},
+		{NgramMin: 2, Phrases: true, Markers: true}, {Regexp: `M(\w+)|e `},
 		{Kind: tokens.Words, Lower: true, Normalize: tokens.NFC, NgramMin: 3, DocFreq: true, Stopwords: []string{"a"}, MinLength: 1},
 	} {
 		r := newRig(t, configFor(o))
