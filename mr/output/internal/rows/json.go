@@ -85,6 +85,10 @@ func putEscape(out []byte, at int, c byte) int {
 		to[0], to[1] = '\\', c
 	case '\t':
 		to[0], to[1] = '\\', 't'
+	case '\n':
+		to[0], to[1] = '\\', 'n'
+	case '\r':
+		to[0], to[1] = '\\', 'r'
 	default:
 		*to = [6]byte{'\\', 'u', '0', '0', hex[c>>4], hex[c&15]}
 		return at + 6
