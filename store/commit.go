@@ -62,7 +62,7 @@ func (s *Store) HasFallback() bool {
 // Like Replace and Revert, it returns the runs of counts that the store no longer holds, for the caller to drop.
 func (s *Store) Commit(ctx context.Context, state State, fallback Fallback, changes iter.Seq2[[]byte, []byte], memory int64) ([]Run, error) {
 	last := &s.committed
-	update := ledgerUpdate{store: s, runs: slices.Clone(last.ledger)}
+	update := ledgerUpdate{store: s, finishes: state.Finished, runs: slices.Clone(last.ledger)}
 	if err := update.apply(ctx, changes, memory); err != nil {
 		return nil, err
 	}

@@ -4,8 +4,8 @@ package store
 //
 // It may have millions of entries, of which a commit changes a few. So it is a short list of runs, where a
 // newer entry hides an older one and an empty value stands for none. A commit appends a run of its changes,
-// and merges the newest runs until each is several times larger than all after it. That keeps the list,
-// and the number of times that an entry is rewritten, logarithmic.
+// and merges the newest runs once there are several of about one size. That keeps the list, and the number
+// of times that an entry is rewritten, logarithmic. A finished store is only read, so its list is made shorter.
 
 import (
 	"bytes"
@@ -34,6 +34,8 @@ func MergeFrom(runs []Run) int {
 type ledgerUpdate struct {
 	store *Store
 	runs  []Run
+	// finishes says that the commit is the last of a count.
+	finishes bool
 
 	text    []byte // the keys and values of pending
 	pending []change
@@ -57,10 +59,25 @@ func (u *ledgerUpdate) apply(ctx context.Context, changes iter.Seq2[[]byte, []by
 			}
 		}
 	}
-	return u.flush(ctx)
+	if err := u.flush(ctx); err != nil || !u.finishes {
+		return err
+	}
+	return u.merge(MergeFrom(u.runs))
 }
 
-// flush writes the pending changes as a run, and merges the newest runs if they have grown too alike in size.
+// fullTier returns the index of the newest runs if there are enough of about one size to merge, or else the length of runs.
+func fullTier(runs []Run) int {
+	const tier, ratio, tiny = 8, 4, 16 << 10
+	var total int64
+	for i, run := range slices.Backward(runs) {
+		if total += max(run.Bytes, tiny); len(runs)-i >= tier && ratio*run.Bytes <= total {
+			return i
+		}
+	}
+	return len(runs)
+}
+
+// flush writes the pending changes as a run.
 func (u *ledgerUpdate) flush(ctx context.Context) error {
 	if ctx.Err() != nil || len(u.pending) == 0 {
 		return context.Cause(ctx)
@@ -76,13 +93,20 @@ func (u *ledgerUpdate) flush(ctx context.Context) error {
 		return err
 	})
 	u.text, u.pending = u.text[:0], u.pending[:0]
-	from := MergeFrom(u.runs)
-	if err != nil || from == len(u.runs)-1 {
-		return err
+	for err == nil && fullTier(u.runs) < len(u.runs) {
+		err = u.merge(fullTier(u.runs))
+	}
+	return err
+}
+
+// merge replaces the runs from an index on with one.
+func (u *ledgerUpdate) merge(from int) error {
+	if from >= len(u.runs)-1 {
+		return nil
 	}
 	merged := slices.Clone(u.runs[from:])
 	u.runs = u.runs[:from]
-	err = u.appendRun(func(add func(key, value []byte) error) error {
+	err := u.appendRun(func(add func(key, value []byte) error) error {
 		r, err := u.store.newLedgerReader(merged)
 		if err != nil {
 			return err

@@ -249,14 +249,15 @@ func TestLedgerAgreesWithMap(t *testing.T) {
 					delete(want, key)
 				}
 			}
-			commit(t, s, State{}, rowsOf(changes))
+			state := State{Finished: rng.IntN(8) == 0}
+			commit(t, s, state, rowsOf(changes))
 			for range 100 {
 				key := name()
 				if value, ok, err := s.Get([]byte(key)); err != nil || string(value) != want[key] || ok != (want[key] != "") {
 					t.Fatalf("Get(%q) = %q, %v, %v; want %q", key, value, ok, err, want[key])
 				}
 			}
-			if runs := len(s.committed.ledger); runs > 4 {
+			if runs := len(s.committed.ledger); runs > 16 || state.Finished && len(changes) > 0 && runs > 4 {
 				t.Errorf("the ledger has %d runs", runs)
 			}
 		}

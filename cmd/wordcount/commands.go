@@ -30,8 +30,8 @@ func (inv *invocation) count(ctx context.Context) error {
 		if written, err = inv.print(ctx, w, result); err != nil || result.Finished() {
 			return written, err
 		}
-		// An earlier run stopped inside a file that this one was not given.
-		return written, inv.unfinished(inv.Job.Store)
+		// An earlier run did not finish, and this one was not given its input.
+		return written, inv.unfinished(fmt.Sprintf("the count of %q", result.WaitsFor()), inv.Job.Store)
 	})
 }
 
@@ -56,7 +56,7 @@ func (inv *invocation) show(ctx context.Context) error {
 		if err != nil || result.Finished() {
 			return written, err
 		}
-		return written, inv.unfinished(inv.Args...)
+		return written, inv.unfinished("the count that was cut short", inv.Args...)
 	})
 }
 
@@ -93,7 +93,7 @@ func (inv *invocation) lookUp(w io.Writer, result *mr.Result) (output.Written, e
 }
 
 // unfinished keeps a script from taking the counts so far for the total.
-func (inv *invocation) unfinished(stores ...string) error {
+func (inv *invocation) unfinished(count string, stores ...string) error {
 	fact := fmt.Sprintf("%q: the store is not finished, so these counts are not its total", stores[0])
 	if len(stores) > 1 {
 		fact = "one of the stores is not finished, so these counts are not their total"
@@ -102,7 +102,7 @@ func (inv *invocation) unfinished(stores ...string) error {
 		inv.stderr.Say("%s", fact)
 		return nil
 	}
-	return errors.New(fact + "; run the count that was cut short again, or accept them with --partial")
+	return errors.New(fact + "; run " + count + " again, or accept them with --partial")
 }
 
 func (inv *invocation) compare(ctx context.Context) error {

@@ -56,6 +56,7 @@ func buildAndRun(m *testing.M) (err error) {
 type sandbox struct {
 	*testing.T
 	dir, tmp string
+	env      []string // beside the test's own
 }
 
 func newSandbox(t *testing.T) *sandbox { return &sandbox{T: t, dir: t.TempDir(), tmp: t.TempDir()} }
@@ -129,6 +130,7 @@ func (s *sandbox) command(name string, args ...string) *process {
 	p := &process{Cmd: exec.CommandContext(ctx, name, args...), box: s}
 	p.Dir, p.Stdout, p.Stderr, p.WaitDelay = s.dir, &p.stdout, &p.stderr, time.Second
 	p.Env = append(os.Environ(), "TMPDIR="+s.tmp, "PATH="+sharedDir+string(os.PathListSeparator)+os.Getenv("PATH"))
+	p.Env = append(p.Env, s.env...)
 	return p
 }
 

@@ -6,26 +6,52 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 )
 
-func TestKilledAgainAndAgain(t *testing.T) {
-	t.Parallel()
-	s := newSandbox(t)
+// lastCommit is the number of the last checkpoint in a store.
+func (s *sandbox) lastCommit(store string) (last int) {
+	names, _ := filepath.Glob(s.path(store + "/commit-*"))
+	for _, name := range names {
+		n, _ := strconv.Atoi(strings.TrimPrefix(filepath.Base(name), "commit-"))
+		last = max(last, n)
+	}
+	return last
+}
+
+// stopAgainAndAgain signals counts of the large file soon after a checkpoint, and checks that each left a part of it in the store.
+func (s *sandbox) stopAgainAndAgain(rounds int, signal syscall.Signal) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for range 10 {
-		p := s.wordcount("-S", "64M", "--store", "counts", "--checkpoint", "20ms", "--format", "none", large().path).start()
-		time.Sleep(time.Duration(random.IntN(150)) * time.Millisecond)
-		s.check(p.Process.Kill())
-		if p.status() > 0 {
-			t.Fatalf("failed after a kill: %s", &p.stderr)
+	var kept int64
+	for range rounds {
+		before := s.lastCommit("counts")
+		p := s.wordcount("-S", "64M", "-j", "2", "--split-size", "64", "--store", "counts", "--checkpoint", "2ms", "--format", "none", large().path).start()
+		s.waitFor("some checkpoints", func() bool { return s.lastCommit("counts") > before+2 })
+		time.Sleep(time.Duration(random.IntN(10_000)) * time.Microsecond)
+		if p.signal(signal); signal == syscall.SIGTERM {
+			p.fails(143, "terminated")
+		} else if p.status() != -1 {
+			s.Fatalf("it ended before the kill: %s", &p.stderr)
+		}
+		show := s.wordcount("show", "--partial", "--format", "none", "--stats=json", "counts")
+		show.prints("")
+		if now := show.stats().Tokens.Int64(); now <= kept || !strings.Contains(show.stderr.String(), "not finished") {
+			s.Fatalf("the store went from %d to %d tokens, and said %q", kept, now, &show.stderr)
+		} else {
+			kept = now
 		}
 	}
 	s.wordcount("-S", "128M", "-j", "3", "--store", "counts", large().path).prints(large().byKey)
 	s.wordcount("show", "counts").prints(large().byKey)
+}
+
+func TestKilledAgainAndAgain(t *testing.T) {
+	t.Parallel()
+	newSandbox(t).stopAgainAndAgain(8, syscall.SIGKILL)
 }
 
 // Files come before streams, so a run that waits for its input has counted the file.
@@ -59,10 +85,7 @@ func TestPartOfAFileIsNotPassedOffAsATotal(t *testing.T) {
 	s := newSandbox(t)
 	s.write("other", "other")
 	p := s.wordcount("--store", "counts", "--checkpoint", "5ms", "-j", "1", "--split-size", "16", large().path).start()
-	s.waitFor("some checkpoints", func() bool {
-		seals, _ := filepath.Glob(s.path("counts/commit-*[5-9]"))
-		return len(seals) > 0
-	})
+	s.waitFor("some checkpoints", func() bool { return s.lastCommit("counts") >= 5 })
 	p.signal(syscall.SIGINT).fails(130, "interrupted")
 	s.wordcount("--store", "counts", "-o", "out", "other").fails(1, `"counts": .*not finished.*--partial`)
 	s.wantOnly("counts other")
@@ -73,15 +96,7 @@ func TestPartOfAFileIsNotPassedOffAsATotal(t *testing.T) {
 func TestInterruptedAgainAndAgain(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t)
-	for round := range 5 {
-		p := s.wordcount("-S", "64M", "--store", "counts", "--format", "none", large().path).start()
-		time.Sleep(time.Duration(40+20*round) * time.Millisecond)
-		// The signal may also come before it is watched for, or after the end.
-		if status := p.signal(syscall.SIGTERM).status(); status > 0 {
-			p.fails(143, "terminated")
-		}
-	}
-	s.wordcount("--store", "counts", large().path).prints(large().byKey)
+	s.stopAgainAndAgain(4, syscall.SIGTERM)
 	s.wantOnly("counts")
 }
 
