@@ -55,7 +55,7 @@ func (r *run) newMapPhase(ctx context.Context) (_ *mapPhase, err error) {
 		options.Exclude = append([]string{j.Store}, options.Exclude...)
 	}
 	p.set, err = source.Open(source.Config{
-		Sources: j.Sources, Options: options, Streaming: j.Store != "", Skip: r.skip,
+		Sources: j.Sources, Options: options, Budget: budget, Streaming: j.Store != "", Skip: r.skip,
 		TempDir: func() string { return spill.TempParent(j.TempDir) }, IsSpill: spill.IsTempDir, IsStore: spill.IsStore,
 	})
 	if err != nil {

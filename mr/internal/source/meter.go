@@ -2,6 +2,7 @@ package source
 
 import (
 	"context"
+	"errors"
 	"io/fs"
 	"os"
 	"sync"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"example.com/wordcount/mr/internal/glob"
+	"example.com/wordcount/mr/internal/memory"
 	"example.com/wordcount/mr/internal/walk"
 )
 
@@ -38,6 +40,7 @@ type Meter struct {
 func (m *Meter) start(s *Set, globs glob.Set) {
 	m.set, m.began = s, time.Now()
 	m.rules = walk.NewRules(globs, s.Options.Hidden, s.Options.Exclude, func(path string) bool { return s.IsStore(path) || s.IsSpill(path) })
+	m.rules.Budget = memory.NewBudget(0, 1) // an estimate is worth no memory: many links leave the total unknown
 	m.ctx, m.cancel = context.WithCancel(context.Background())
 }
 
@@ -129,6 +132,9 @@ func (m *Meter) sizeOf(path string) (total int64) {
 			})
 		}
 		dir.Close()
+		if _, ok := errors.AsType[*memory.TooLargeError](err); ok {
+			m.cancel()
+		}
 	}
 	return total
 }

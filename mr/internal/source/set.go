@@ -12,6 +12,7 @@ import (
 
 	"example.com/wordcount/mr/input"
 	"example.com/wordcount/mr/internal/glob"
+	"example.com/wordcount/mr/internal/memory"
 	"example.com/wordcount/mr/internal/pump"
 	"example.com/wordcount/mr/internal/walk"
 )
@@ -20,6 +21,8 @@ import (
 type Config struct {
 	Sources []input.Source
 	Options input.Options
+	// Budget is charged for the symbolic links that walks follow.
+	Budget memory.Reserver
 	// Streaming makes a stream of every Reader, even of one that is a regular file.
 	Streaming bool
 	// TempDir returns the folder for copies of streams.
@@ -59,6 +62,7 @@ func Open(c Config) (*Set, error) {
 	}
 	s := &Set{Config: c, readers: map[io.Reader]bool{}}
 	s.rules = walk.NewRules(globs, o.Hidden, o.Exclude, s.isOwnDir)
+	s.rules.Budget = c.Budget
 	s.pumps = pump.NewGroup(func() (pump.Scratch, error) { return s.newScratch() })
 	s.Meter.start(s, globs)
 	for _, named := range c.Sources {
@@ -200,6 +204,7 @@ func (s *Set) CheckGlobs() error {
 // Close ends the goroutines and commands of the set, and removes its copies.
 func (s *Set) Close() {
 	s.Meter.stop()
+	s.rules.Release()
 	s.pumps.Close()
 	s.commands.close()
 }
