@@ -97,7 +97,7 @@ func writeArrow(w io.Writer, documents []corpus.Document, batchRows int) error {
 		fb.PrependInt64Slot(0, int64(len(batch)), 0)
 		fb.PrependUOffsetTSlot(1, nodes, 0)
 		fb.PrependUOffsetTSlot(2, buffers, 0)
-		message(batchMessage, fb.EndObject(), pad(append(offsets, data...)))
+		message(batchMessage, fb.EndObject(), pad(slices.Concat(offsets, data)))
 	}
 	_, err := w.Write(append(stream, marker+"\x00\x00\x00\x00"...))
 	return err

@@ -100,7 +100,7 @@ func newRun(ctx context.Context, j Job, res resources, dictionaryLimit int64) (_
 	}
 	keys := tokenize.Config{
 		Tokens: j.Tokens, MaxKey: res.maxKey, Kernel: r.kernel, Skip: r.skip, WholeLines: j.NewMapper != nil,
-		Counts: j.Input.Counts, HasFields: len(j.Input.AllFields()) > 0, Grouped: j.Input.By != "", SkipBad: j.Input.SkipBad,
+		HasFields: j.Input.Counts || len(j.Input.AllFields()) > 0, Grouped: j.Input.By != "", SkipBad: j.Input.SkipBad,
 	}
 	if r.keys, err = tokenize.NewPlan(keys); err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package sniff
 
 import (
+	"bytes"
 	"path"
 	"path/filepath"
 	"strings"
@@ -9,11 +10,13 @@ import (
 // IsSideFile reports whether the last element of name is that of a README, a
 // licence, a list of checksums or the description of a data set. A name that
 // records might have as well, such as license.csv, is not.
-func IsSideFile(name string) bool {
+func IsSideFile(name string, head []byte) bool {
 	name = strings.ToLower(filepath.Base(name))
 	switch name {
 	case "dataset_info.json", "dataset_infos.json", "dataset_dict.json", "dataset-metadata.json", "datapackage.json", "croissant.json":
 		return true
+	case "state.json": // which Hugging Face's save_to_disk writes, and anyone else might
+		return bytes.Contains(head, []byte(`"_data_files"`))
 	}
 	suffix := path.Ext(name)
 	stem := strings.TrimSuffix(name, suffix)

@@ -127,7 +127,7 @@ func TestIsSideFile(t *testing.T) {
 		"readme_part1.jsonl readme_part1 readme.json license.csv licenses.txt notice.jsonl.gz README/a load.py state.json":    false,
 	} {
 		for name := range strings.FieldsSeq(names) {
-			if IsSideFile(name) != want {
+			if IsSideFile(name, nil) != want {
 				t.Errorf("%s: %v", name, !want)
 			}
 		}

@@ -21,15 +21,12 @@ const groupMove = 16
 func (d *deliverer) put(c chunk) error {
 	m, b := d.mapper, d.mapper.batch
 	var amounts []int64
-	switch {
-	case len(b.Amounts) > 0:
+	if len(b.Amounts) > 0 {
 		amounts = d.amounts[:0]
 		for _, tag := range c.tags {
 			amounts = append(amounts, b.Amounts[tag-m.firstValue])
 		}
 		d.amounts = amounts
-	case m.parsesCounts():
-		amounts = c.tags
 	}
 	if len(b.Groups) == 0 {
 		return d.send(c.text, c.spans, amounts)

@@ -81,9 +81,6 @@ func (p *Plan) NewMapper(sink Sink, from memory.Reserver) *Mapper {
 	if o.Lower {
 		next = newLowerer(m, next).put
 	}
-	if p.config.Counts {
-		next = m.parseCounts(next)
-	}
 	m.first = next
 
 	if p.form != nil {
@@ -182,7 +179,7 @@ func (m *Mapper) mapText(from, to int) error {
 
 func (m *Mapper) mapPiece(piece []byte) error {
 	p := m.plan
-	if len(piece) > p.maxStretch() && !p.grammar.holdsUncut && !p.config.Counts {
+	if len(piece) > p.maxStretch() && !p.grammar.holdsUncut {
 		// The splitter would have asked too, had a batch ended inside this piece.
 		if err := p.Overlong(piece); err != nil {
 			return m.locate(err)

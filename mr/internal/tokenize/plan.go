@@ -37,8 +37,6 @@ type Sink interface {
 // Config describes the map step of a job.
 type Config struct {
 	Tokens tokens.Options
-	// Counts says that plain text is lines of a key, a TAB and an amount.
-	Counts bool
 	// HasFields says that all batches are values, and Grouped that they have Groups.
 	HasFields, Grouped bool
 	// SkipBad drops the lines and values that are malformed, and reports each to Skip.
@@ -126,7 +124,7 @@ func NewPlan(c Config) (*Plan, error) {
 func newGrammar(c Config) (grammar, error) {
 	k, o := c.Kernel, c.Tokens
 	switch {
-	case o.Kind == tokens.Lines || c.Counts:
+	case o.Kind == tokens.Lines:
 		return grammar{newTokenizer: func(*Mapper) tokenizer { return newLineTokenizer(k) }}, nil
 	case o.Regexp != "":
 		return regexpGrammar(k, o)
@@ -153,7 +151,7 @@ func newGrammar(c Config) (grammar, error) {
 // needsWholeLines reports whether a line must reach one worker in one batch.
 func (p *Plan) needsWholeLines() bool {
 	o := p.config.Tokens
-	return p.grammar.wholeLines || p.config.WholeLines || p.config.Counts || len(o.AllColumns()) > 0 ||
+	return p.grammar.wholeLines || p.config.WholeLines || len(o.AllColumns()) > 0 ||
 		o.Markers && o.Record != tokens.File ||
 		// Damage must not leave half a record counted.
 		p.config.SkipBad && (o.NeedsUTF8() || o.DocFreq && o.Record != tokens.File)
@@ -200,7 +198,7 @@ func (p *Plan) Cutting(budget memory.Reserver) record.Cutting {
 func (p *Plan) Footprint() int64 {
 	const base, stage = 96 << 10, 192 << 10
 	o := p.config.Tokens
-	stages := one(o.Kind != "" && o.Kind != tokens.Space || p.grammar.wholeLines || p.config.Counts || p.config.WholeLines) +
+	stages := one(o.Kind != "" && o.Kind != tokens.Space || p.grammar.wholeLines || p.config.WholeLines) +
 		3*one(o.Dictionary != nil) + one(o.Markers) + one(o.Phrases) + one(o.Normalize == tokens.Fold) +
 		one(len(o.AllColumns()) > 0) + one(p.form != nil) + one(o.Lower) + one(p.most > 1) + one(o.DocFreq) + one(p.config.Grouped)
 	if p.carries() {

@@ -80,7 +80,7 @@ func (u *Unpacker) peel(t *schedule.Task, s *source.Source, visit Visitor) error
 	if isZip(head) && verdict.Class != sniff.Unreadable {
 		verdict = sniff.Verdict{} // the start of a short one can look like anything
 	}
-	if wanted, err := u.admit(s, verdict); !wanted {
+	if wanted, err := u.admit(s, head, verdict); !wanted {
 		return err
 	} else if isZip(head) {
 		return u.unzip(t, s, visit)
@@ -89,10 +89,10 @@ func (u *Unpacker) peel(t *schedule.Task, s *source.Source, visit Visitor) error
 }
 
 // admit reports whether a source is to be read, and if not whether that is an error.
-func (u *Unpacker) admit(s *source.Source, v sniff.Verdict) (wanted bool, err error) {
+func (u *Unpacker) admit(s *source.Source, head []byte, v sniff.Verdict) (wanted bool, err error) {
 	o := &u.set.Options
 	switch {
-	case len(o.AllFields()) > 0 && !s.IsNamed() && sniff.IsSideFile(s.Path):
+	case len(o.AllFields()) > 0 && !s.IsNamed() && sniff.IsSideFile(s.Path, head):
 		u.set.Notes.SideFiles.Add(s.Name)
 		return false, nil
 	case o.Text || v.Class == sniff.Text:

@@ -76,7 +76,7 @@ func (u *Unpacker) unzip(t *schedule.Task, s *source.Source, visit Visitor) erro
 		for i := 0; i < len(archive.File) && yield(archive.File[i].Name); i++ {
 		}
 	})
-	if wanted, err := u.admit(s, document); !wanted {
+	if wanted, err := u.admit(s, nil, document); !wanted {
 		return err
 	}
 
