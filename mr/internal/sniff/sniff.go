@@ -98,21 +98,23 @@ func wideText(sample []byte) (Verdict, bool) {
 	return Verdict{}, false
 }
 
-// isUTF16 asks that most characters be of the alphabets, from Latin to Thai.
+// isUTF16 asks that most characters be of the alphabets, from Latin to Thai, and that the NULs keep to their side.
 func isUTF16(sample []byte, order binary.ByteOrder) bool {
 	const alphabetsEnd = 0x0f00
-	units, alphabetic, ascii := len(sample)/2, 0, 0
+	units, alphabetic, ascii, lowNULs := len(sample)/2, 0, 0, 0
 	for i := range units {
 		switch unit := order.Uint16(sample[2*i:]); {
 		case unit < '\t':
 			return false
 		case unit < utf8.RuneSelf:
 			ascii++
+		case unit&0xff == 0:
+			lowNULs++
 		case unit < alphabetsEnd:
 			alphabetic++
 		}
 	}
-	return units >= 2 && ascii > units/16 && ascii+alphabetic > units/2
+	return units >= 2 && ascii > max(units/16, 2*lowNULs) && ascii+alphabetic > units/2
 }
 
 func isUTF32(sample []byte, order binary.ByteOrder) bool {

@@ -44,7 +44,7 @@ func encode(t *testing.T, e encoding.Encoding, text string) string {
 
 func TestText(t *testing.T) {
 	texts := []string{
-		"", "a", "a\x00", "\x00\x00\x00\x00\x00\x00\x00\x00\x00", "\x03\x91\x00\x00\xfe unknown bytes",
+		"", "a", "a\x00", "a a\x00 a\x00b \x00 \x00\x00\n", "\x00\x00\x00\x00\x00\x00\x00\x00\x00", "\x03\x91\x00\x00\xfe unknown bytes",
 		"MZ\x01Mozambique\x01" + strings.Repeat("莫桑比克", 30), "MZ.txt\x00BM.txt\x00", "\x1b[1mBM \xe9",
 		"%PDF-1.4 starts a PDF\n", "see %PDF-1.4\n", "version https://git-lfs.github.com/spec/v1 starts a pointer\n",
 		"PAR1\x15\x00\x00\x00%PDF-", "ARROW1\x00\x00", "\xff\xff\xff\xff\x10\x00\x00\x00", "WARC/1.0\r\n\r\n%PDF-1.4\n\x00\x00",
