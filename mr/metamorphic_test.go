@@ -196,6 +196,24 @@ func TestMetamorphicFields(t *testing.T) {
 	})
 }
 
+func TestMetamorphicManyWorkers(t *testing.T) {
+	const workers = 64
+	eachSeed(t, 4, func(t *testing.T, random *rand.Rand) int64 {
+		files := [][]byte{randomText(random, 6<<20, false), randomText(random, 3<<20, false)}
+		j := randomJob(t, random, files)
+		j.Threads, j.Memory, j.SplitSize = workers, 2<<30, pick(random, 4096, 70001)
+		if random.IntN(2) == 0 {
+			j.Store = filepath.Join(t.TempDir(), "store")
+		}
+		r := mustRun(t, j, 4<<20)
+		if stats := r.Stats(); r.workers != workers || stats.Spills < 2 {
+			t.Errorf("%d workers spilled %d times", r.workers, stats.Spills)
+		}
+		checkEntries(t, collect(t, r, Query{}), inKeyOrder(countFields(files...)))
+		return r.Stats().Spills
+	})
+}
+
 func randomTokens(random *rand.Rand) tokens.Options {
 	for {
 		o := pick(random, tokens.Options{}, tokens.Options{Kind: tokens.Words}, tokens.Options{Kind: tokens.Letters},
