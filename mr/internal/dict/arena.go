@@ -2,20 +2,14 @@ package dict
 
 import (
 	"sync"
-	"unsafe"
+	"sync/atomic"
 
 	"example.com/wordcount/mr/internal/memory"
 )
 
 const (
-	// A record is a value, a key's length and the key, aligned to refUnit.
-	headerLen = 12
-	refUnit   = 4
-
 	// chunkLen is how much of the arena a worker takes at a time for records.
 	chunkLen = 32 << 10
-	// ownChunkLen is the size from which a record would waste too much of a shared chunk.
-	ownChunkLen = chunkLen / 8
 	// slack bytes after any key can be read, so that short keys move as whole words.
 	slack = 64
 
@@ -30,21 +24,26 @@ type arena struct {
 	budget *memory.Budget
 	region *memory.Region
 	bytes  []byte
+	lead   int // how far ahead of need pages are touched
 
 	mu        sync.Mutex
 	top       int
 	committed int
 	longest   int   // of the chunks, and so a bound on the keys
 	err       error // why the system refused memory
-	chunks    []chunk
-	segments  []*segment
+	dirty     int   // the bytes from here on are zero
+	chunks    []*chunk
 }
 
 // chunk is a run of records that one worker wrote.
-type chunk struct{ start, end, records int }
+type chunk struct {
+	start, end uint64
+	records    int      // no fewer than it holds
+	_          [40]byte // other workers' chunks stay on other cache lines
+}
 
 // newArena settles for less than limit where the system refuses to promise that much.
-func newArena(budget *memory.Budget, limit int) (*arena, error) {
+func newArena(budget *memory.Budget, limit, workers int) (*arena, error) {
 	region, err := memory.NewRegion(wholePages(limit))
 	for err != nil && limit >= 32*memory.HugePage {
 		limit /= 4
@@ -54,70 +53,72 @@ func newArena(budget *memory.Budget, limit int) (*arena, error) {
 		return nil, err
 	}
 	region.PreferHugePages(memory.HugePage)
-	return &arena{budget: budget, region: region, bytes: region.Bytes[:limit], top: slack}, nil
+	return &arena{budget: budget, region: region, bytes: region.Bytes[:limit], lead: (1 + workers/8) * memory.HugePage, top: slack}, nil
 }
 
 func wholePages(n int) int { return (n + memory.HugePage - 1) &^ (memory.HugePage - 1) }
 
 // take returns the offset of n new bytes, or zero if there is no room.
-func (a *arena) take(n int) int {
-	end := (a.top + n + 63) &^ 63
-	if end+slack > len(a.bytes) {
+func (a *arena) take(n, align int) int {
+	start := (a.top + align - 1) &^ (align - 1)
+	if !a.commit(start + n + slack) {
 		return 0
 	}
-	if need := wholePages(end + slack); need > a.committed {
-		more := int64(need - a.committed)
-		if !a.budget.GrowDictionary(more + more/overheadShare) {
-			return 0
-		}
-		if a.err = a.region.Commit(a.committed, need); a.err != nil {
-			return 0
-		}
-		a.committed = need
-	}
-	start := a.top
-	a.top = end
+	a.top = start + n
+	a.dirty = max(a.dirty, a.top)
 	return start
 }
 
-// newChunk returns the index of an empty chunk of n bytes, and its start, or zero.
-func (a *arena) newChunk(n int) (index, start int) {
+// commit reports whether the arena may be used up to end.
+func (a *arena) commit(end int) bool {
+	if end > len(a.bytes) {
+		return false
+	}
+	if need := wholePages(end); need > a.committed {
+		more := int64(need - a.committed)
+		if !a.budget.GrowDictionary(more + more/overheadShare) {
+			return false
+		}
+		if a.err = a.region.Commit(a.committed, need); a.err != nil {
+			return false
+		}
+		a.committed = need
+	}
+	return true
+}
+
+// newChunk returns an empty chunk of n bytes, or nil.
+//
+// Workers that fault on one huge page at once each clear a page, and all but one
+// in vain. So once the arena is large, one worker touches each page ahead of need.
+func (a *arena) newChunk(n int) (c *chunk) {
 	a.mu.Lock()
-	defer a.mu.Unlock()
 	a.longest = max(a.longest, n)
-	if start = a.take(n); start != 0 {
-		a.chunks = append(a.chunks, chunk{start: start, end: start})
+	if start := uint64(a.take(n, 64)); start != 0 {
+		c = &chunk{start: start, end: start}
+		a.chunks = append(a.chunks, c)
 	}
-	return len(a.chunks) - 1, start
+	next := a.committed
+	touch := next-a.top < min(a.top/4, a.lead) && a.commit(next+memory.HugePage)
+	a.mu.Unlock()
+	if touch {
+		atomic.AddUint64(a.records().slot(uint64(next)), 0)
+	}
+	return c
 }
 
-func (a *arena) saveChunk(index int, c chunk) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.chunks[index] = c
+// newSegments returns the offset of n segments, or zero. No worker may be inserting.
+func (a *arena) newSegments(n int) (first uint64, isZero bool) {
+	isZero = a.dirty <= a.top
+	return uint64(a.take(n*segmentSize, segmentSize)), isZero
 }
 
-// newSegments returns n segments that are not cleared, or nil.
-func (a *arena) newSegments(n int) []*segment {
-	const size = int(unsafe.Sizeof(segment{}))
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	start := a.take(n * size)
-	if start == 0 {
-		return nil
-	}
-	for i := range n {
-		a.segments = append(a.segments, (*segment)(unsafe.Pointer(&a.bytes[start+i*size])))
-	}
-	return a.segments[len(a.segments)-n:]
-}
-
-func (a *arena) reset() { a.top, a.chunks, a.segments = slack, a.chunks[:0], a.segments[:0] }
+func (a *arena) reset() { a.top, a.chunks = slack, a.chunks[:0] }
 
 // release gives the pages of an empty arena back.
 func (a *arena) release() {
 	a.region.Decommit(a.committed)
-	a.committed = 0
+	a.committed, a.dirty = 0, 0
 	a.budget.ReleaseDictionary()
 }
 
@@ -131,29 +132,6 @@ func (a *arena) refusal(keyLen int) error {
 
 // floor is the least memory in which an arena can take a key of that length.
 func floor(keyLen int) int64 {
-	n := int64(wholePages(max(keyLen, memory.HugePage) + 4*chunkLen))
+	n := int64(wholePages(max(keyLen, memory.HugePage) + 4*segmentSize))
 	return n + n/overheadShare
 }
-
-// records reads and writes the arena by offset, without bounds checks.
-type records struct{ base unsafe.Pointer }
-
-func (a *arena) records() records { return records{unsafe.Pointer(unsafe.SliceData(a.bytes))} }
-
-func (r records) offset(slot *uint64) uint64 {
-	return uint64(uintptr(unsafe.Pointer(slot)) - uintptr(r.base))
-}
-
-func (r records) value(at uint64) *int64 { return (*int64)(unsafe.Add(r.base, at)) }
-
-func (r records) keyLen(at uint64) *uint32 { return (*uint32)(unsafe.Add(r.base, at+8)) }
-
-func (r records) keyStart(at uint64) unsafe.Pointer { return unsafe.Add(r.base, at+headerLen) }
-
-// key has slack bytes of spare capacity, for reading only.
-func (r records) key(at uint64) []byte {
-	n := *r.keyLen(at)
-	return unsafe.Slice((*byte)(r.keyStart(at)), uint64(n)+slack)[:n]
-}
-
-func recordLen(keyLen uint32) int { return int(headerLen+keyLen+refUnit-1) &^ (refUnit - 1) }

@@ -1,6 +1,7 @@
 package dict
 
 import (
+	"encoding/binary"
 	"math/bits"
 	"sync"
 	"unsafe"
@@ -29,20 +30,54 @@ type buckets struct {
 	dict      *Dictionary
 	records   records
 	splitters splitters
-	refs      slotArray
+	refs      refArray
 	starts    []int // where each bucket starts in refs, and the last one ends
 	sorted    []sync.Once
 }
 
-// slotArray is the slots of all segments, as one array.
-type slotArray []*segment
+// refArray uses the index's segments as two arrays, of offsets and of notes.
+type refArray []*refSegment
 
-func (s slotArray) at(i int) *uint64 { return s[i>>segmentBits].at(uint64(i)) }
+// A refSegment is no larger than a segment.
+type refSegment struct {
+	notes [maxLoad]note
+	refs  [maxLoad]ref
+	_     [segmentSize - maxLoad*(unsafe.Sizeof(note{})+unsafe.Sizeof(ref{}))]byte
+}
 
-// note says, in half a slot, which bucket a record belongs to and where it is in its chunk.
+// note says which bucket a record belongs to, and where it is in its chunk.
 type note struct{ bucket, ref uint16 }
 
-func (s slotArray) note(i int) *note { return (*note)(unsafe.Add(unsafe.Pointer(s.at(i>>1)), i&1*4)) }
+// ref is the offset of a record in refUnits, in little-endian order.
+type ref [5]byte
+
+func (r *ref) get() uint64 {
+	return (uint64(binary.LittleEndian.Uint32(r[:])) | uint64(r[4])<<32) * refUnit
+}
+
+func (r *ref) set(at uint64) {
+	binary.LittleEndian.PutUint32(r[:], uint32(at/refUnit))
+	r[4] = byte(at / refUnit >> 32)
+}
+
+// at and note avoid plain indexing, which would check for nil by loading the segment's first line.
+func (s refArray) at(i int) *ref {
+	return (*ref)(unsafe.Add(unsafe.Pointer(s[uint(i)/maxLoad]), unsafe.Offsetof(s[0].refs)+uintptr(i)%maxLoad*unsafe.Sizeof(ref{})))
+}
+
+func (s refArray) note(i int) *note {
+	return (*note)(unsafe.Add(unsafe.Pointer(s[uint(i)/maxLoad]), uintptr(i)%maxLoad*unsafe.Sizeof(note{})))
+}
+
+// pieces visits the offsets from start to end, a segment at a time.
+func (s refArray) pieces(start, end int, visit func([]ref)) {
+	for start < end {
+		piece := s[start/maxLoad].refs[start%maxLoad:]
+		piece = piece[:min(len(piece), end-start)]
+		visit(piece)
+		start += len(piece)
+	}
+}
 
 // bucketize destroys the index.
 func (d *Dictionary) bucketize() *buckets {
@@ -51,20 +86,17 @@ func (d *Dictionary) bucketize() *buckets {
 	b := &buckets{
 		dict:    d,
 		records: d.arena.records(),
-		refs:    d.arena.segments,
 		starts:  make([]int, 1<<depth+1),
 		sorted:  make([]sync.Once, 1<<depth),
 	}
 	b.splitters = b.chooseSplitters(depth)
+	for _, at := range d.index.segments {
+		b.refs = append(b.refs, (*refSegment)(unsafe.Add(b.records.base, at)))
+	}
 
-	shares := shareChunks(d.arena.chunks, n, min(d.config.Workers, 1<<depth))
+	shares := shareChunks(d.arena.chunks, int(d.claimed.Load()), min(d.config.Workers, 1<<depth))
 	each := func(pass func(*share)) {
-		var group sync.WaitGroup
-		for i := range shares[1:] {
-			group.Go(func() { pass(&shares[1+i]) })
-		}
-		pass(&shares[0])
-		group.Wait()
+		inParallel(len(shares), len(shares), func(i, _ int) { pass(&shares[i]) })
 	}
 	each(b.classify)
 	next := 0
@@ -80,34 +112,34 @@ func (d *Dictionary) bucketize() *buckets {
 
 // chooseSplitters samples the index, whose order is random.
 func (b *buckets) chooseSplitters(depth int) splitters {
-	sample := make([]uint64, 0, oversampling<<depth)
+	x, sample := &b.dict.index, make([]uint64, 0, oversampling<<depth)
 	for i := 0; depth > 0 && len(sample) < cap(sample); i++ {
-		if slot := *b.refs.at(i); slot != 0 {
-			sample = append(sample, b.dict.layout.record(slot))
+		if slot := b.records.segment(x.segments[i/segmentLen])[i%segmentLen]; slot != 0 {
+			sample = append(sample, x.record(slot))
 		}
 	}
 	s := b.newSorter()
 	s.sort(sample)
-	var keys [][]byte
+	var chosen []uint64
 	for i := oversampling; i < len(sample); i += oversampling {
-		keys = append(keys, b.records.key(sample[i]))
+		chosen = append(chosen, sample[i])
 	}
-	return newSplitters(keys)
+	return newSplitters(b.records, chosen)
 }
 
 // share is the chunks that one goroutine deals.
 type share struct {
-	chunks    []chunk
+	chunks    []*chunk
 	firstNote int
 	cursors   []int // for each bucket, first a count and then the next place in refs
 }
 
-// shareChunks puts the notes of n records behind their n refs.
-func shareChunks(chunks []chunk, n, workers int) []share {
+// shareChunks divides chunks of n records evenly.
+func shareChunks(chunks []*chunk, n, workers int) []share {
 	shares := make([]share, workers)
 	seen := 0
 	for i := range shares {
-		shares[i].firstNote = 2*n + seen
+		shares[i].firstNote = seen
 		end := 0
 		for ; end < len(chunks) && seen < n*(i+1)/workers; end++ {
 			seen += chunks[end].records
@@ -125,17 +157,16 @@ func (b *buckets) classify(s *share) {
 	)
 	next := s.firstNote
 	for _, c := range s.chunks {
+		c.records = 0
 		for at := c.start; at < c.end; {
-			n := 0
-			for ; n < classifyLen && at < c.end; n++ {
-				offsets[n] = uint64(at)
-				at += recordLen(*b.records.keyLen(uint64(at)))
-			}
+			var n int
+			n, at = b.records.walk(offsets[:], at, c.end)
+			c.records += n
 			kernel.Prefetch(b.records.keyStart(lookahead), offsets[:n])
 			b.splitters.classify(b.dict.config.Kernel, &found, b.records, offsets[:n])
 			for i, bucket := range found[:n] {
 				s.cursors[bucket]++
-				*b.refs.note(next) = note{uint16(bucket), uint16((int(offsets[i]) - c.start) / refUnit)}
+				*b.refs.note(next) = note{uint16(bucket), uint16((offsets[i] - c.start) / refUnit)}
 				next++
 			}
 		}
@@ -148,7 +179,7 @@ func (b *buckets) deal(s *share) {
 		for end := next + c.records; next < end; next++ {
 			note := *refs.note(next)
 			cursor := &s.cursors[note.bucket]
-			*refs.at(*cursor) = uint64(c.start + int(note.ref)*refUnit)
+			refs.at(*cursor).set(c.start + uint64(note.ref)*refUnit)
 			*cursor++
 		}
 	}

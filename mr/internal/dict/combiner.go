@@ -1,7 +1,6 @@
 package dict
 
 import (
-	"hash/maphash"
 	"unsafe"
 
 	"example.com/wordcount/mr/internal/kernel"
@@ -113,7 +112,7 @@ func (c *Combiner) settle(text []byte, spans []kernel.Span, values []int64, miss
 	}
 	c.evicted = c.kernel.Displace(c.evicted, probes, table, misses[:short], values, c.reduce == nil)
 	for n, i := range c.long[:long] {
-		c.hashes[n] = maphash.Bytes(c.dict.longSeed, text[spans[i].Start:spans[i].End])
+		c.hashes[n] = c.dict.seeds.hashLong(text[spans[i].Start:spans[i].End])
 	}
 	for n, i := range c.long[:long] {
 		if err := c.addLong(text[spans[i].Start:spans[i].End], c.hashes[n], values[i]); err != nil {

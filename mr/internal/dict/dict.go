@@ -7,9 +7,11 @@
 // frequent keys, and passes what falls out, in batches, to one [Dictionary] in
 // which each key lives once.
 //
-// The dictionary appends records to an arena and finds them through an index
-// that is partitioned by hash, with a lock for each partition. When the budget
-// allows no more growth it is sorted, handed to Config.Spill and emptied.
+// The dictionary appends records to an arena and finds them through a hash
+// index. Workers fill slots and change values with compare-and-swap, since locks
+// would need more partitions for more workers, and so guard ever fewer keys each.
+// They stop only while the index grows. When the budget allows no more growth,
+// the dictionary is sorted, handed to Config.Spill and emptied.
 package dict
 
 import (
@@ -42,20 +44,22 @@ type Config struct {
 // Dictionary holds each key once. It is safe for concurrent use.
 type Dictionary struct {
 	config Config
-	// The seeds are random, so that no input can be made to collide.
-	shortSeeds [4]uint64
-	longSeed   maphash.Seed
-	keys       atomic.Int64
+	seeds  seeds
+	arena  *arena
 
-	// gate is shared while inserting, and exclusive while emptying.
-	gate       sync.RWMutex
-	generation int   // how often the dictionary has been emptied
-	err        error // a failed spill has lost counts, so all that follows fails
-	sealed     bool
+	// These change only while gate is exclusive.
+	index         index
+	firstSegments int   // how many the index starts with
+	generation    int   // how often the dictionary has been emptied
+	err           error // a failed spill has lost counts, so all that follows fails
+	sealed        bool
 
-	arena      *arena
-	layout     layout
-	partitions []partition
+	_ [128]byte // what every visit writes stays off the cache lines that it reads
+	// gate is shared while inserting, and exclusive while growing or emptying.
+	gate    sync.RWMutex
+	keys    atomic.Int64
+	claimed atomic.Int64 // records, and the items that are being inserted
+	_       [128]byte
 
 	sortOnce sync.Once
 	sorted   *buckets
@@ -63,22 +67,25 @@ type Dictionary struct {
 
 // New returns an empty dictionary that grows as far as the budget lets it.
 func New(c Config) (*Dictionary, error) {
-	arena, err := newArena(c.Budget, int(c.Limit))
+	arena, err := newArena(c.Budget, int(c.Limit), c.Workers)
 	if err != nil {
 		return nil, err
 	}
-	// Enough partitions that workers seldom meet, and that none outgrows its tag bits.
-	partitionBits := bits.Len(uint(max(min(2*c.Workers, maxPartitions), minPartitions, len(arena.bytes)>>30) - 1))
-	d := &Dictionary{
-		config:     c,
-		shortSeeds: [4]uint64{rand.Uint64(), rand.Uint64(), rand.Uint64(), rand.Uint64()},
-		longSeed:   maphash.MakeSeed(),
-		arena:      arena,
-		layout:     newLayout(partitionBits, len(arena.bytes)),
-		partitions: make([]partition, 1<<partitionBits),
+	d := &Dictionary{config: c, seeds: seeds{bytes: maphash.MakeSeed()}, arena: arena, index: newIndex(len(arena.bytes))}
+	for i := range d.seeds.words {
+		d.seeds.words[i] = rand.Uint64()
 	}
+	d.planIndex(0)
 	c.Budget.OnPressure(floor(c.MaxKey), d.shrink)
 	return d, nil
+}
+
+// planIndex chooses the size of the next index: enough for that many keys and
+// every worker's outbox, and so much that a full arena does not exhaust the tags.
+func (d *Dictionary) planIndex(keys int64) {
+	size := len(d.arena.bytes)
+	least := min(max(16, 2*d.config.Workers, size>>30), size/8/segmentSize)
+	d.firstSegments = 1 << bits.Len(uint(max(least, int((keys+maxLoad-1)/maxLoad), 1)-1))
 }
 
 // Len is the number of keys held now.
@@ -97,28 +104,60 @@ func (d *Dictionary) empty(save func(spill.Parts) error) error {
 		d.err = save(d.bucketize())
 	}
 	d.generation++
-	d.keys.Store(0)
-	for i := range d.partitions {
-		d.partitions[i].segments, d.partitions[i].keys = nil, 0
-	}
+	d.planIndex(d.keys.Swap(0))
+	d.claimed.Store(0)
+	d.index.segments = nil
 	d.arena.reset()
 	return d.err
 }
 
-// makeRoom spills, unless another worker has done so since generation.
-func (d *Dictionary) makeRoom(generation, keyLen int) error {
+// shortage is what a worker saw when it found no room for its items.
+type shortage struct {
+	generation, segments int
+	inIndex              bool
+	items, keyLen        int
+}
+
+// makeRoom grows the index or spills, unless another worker has done so already.
+func (d *Dictionary) makeRoom(s shortage) error {
 	d.gate.Lock()
 	defer d.gate.Unlock()
-	if d.generation != generation {
+	if d.generation != s.generation || len(d.index.segments) != s.segments {
 		return d.err
 	}
+	if s.inIndex && (d.growIndex() || d.claimed.Load()+int64(s.items) <= d.index.capacity()) {
+		return nil
+	}
 	if d.Len() == 0 {
-		return d.arena.refusal(keyLen)
+		if s.segments*maxLoad < 2*outboxLen {
+			return d.arena.refusal(s.keyLen)
+		}
+		err := d.empty(nil) // the index itself took the room
+		d.firstSegments = 1
+		return err
 	}
 	if d.config.Budget.Pool().Shared() {
 		defer d.arena.release() // so that the other jobs get their chance
 	}
 	return d.empty(d.config.Spill)
+}
+
+func (d *Dictionary) growIndex() bool {
+	if len(d.index.segments) == 0 {
+		return d.index.start(d.firstSegments, d.config.Workers, d.arena)
+	}
+	return d.index.double(d.config.Workers, d.arena)
+}
+
+// inParallel divides n pieces of work into a range for each worker.
+func inParallel(n, workers int, work func(from, to int)) {
+	workers = max(min(workers, n), 1)
+	var group sync.WaitGroup
+	for i := 1; i < workers; i++ {
+		group.Go(func() { work(n*i/workers, n*(i+1)/workers) })
+	}
+	work(0, n/workers)
+	group.Wait()
 }
 
 // shrink gives the dictionary's memory to another tenant of the budget.
@@ -134,6 +173,7 @@ func (d *Dictionary) shrink() {
 	}
 	_ = d.empty(save) // the error stays in d.err
 	d.arena.release()
+	d.planIndex(0)
 }
 
 // Seal ends insertion and spilling, once every combiner is drained.

@@ -2,117 +2,120 @@ package dict
 
 import (
 	"math/bits"
-	"sync"
 	"unsafe"
+
+	"example.com/wordcount/mr/internal/kernel"
 )
 
-// The index is a hash table for each partition, made of segments of one size.
-// A partition grows by splitting each of its segments in two. Unlike a table
-// that is rebuilt, it never holds two copies and frees nothing, so the arena
-// has no holes.
+// The index is one hash table, made of segments of one size. It grows by
+// splitting each segment in two. Unlike a table that is rebuilt, it never holds
+// two copies and frees nothing, so the arena has no holes.
 
 const (
-	// There are enough partitions that each one's growth is a small step.
-	minPartitions, maxPartitions = 16, 256
-
-	segmentBits = 12
-	segmentLen  = 1 << segmentBits
-	// A line is the slots of one cache line, which fill from the left.
-	lineLen  = 8
-	lineBits = segmentBits - 3
-	// maxLoad, a mean over a partition's segments, leaves few lines full, and
-	// leaves the sort half a slot for each key.
-	maxLoad = segmentLen * 5 / 8
+	segmentLen  = 1 << 12
+	segmentSize = 8 * segmentLen
+	lineBits    = 12 - 3
+	// maxLoad is a mean over the segments. It leaves the sort nine bytes for each record.
+	maxLoad = segmentLen * 13 / 16
 )
 
-// A slot holds a tag above the offset of a record, in refUnits. Zero is empty.
-// The hash's top bits choose the partition and the next ones are the tag, whose
-// top bits choose the segment and whose bottom bits choose the line to start in.
-// Its last bit is always set, so that no tag matches an empty slot.
+// A slot holds a tag above the offset of a record, in refUnits. Zero is empty,
+// and a slot is never emptied. The hash's top bits choose the segment. The tag is
+// the hash without the bits that chose among the first segments, so its top bits
+// say how to split. Its bottom bits choose the cache line to start in.
 type segment [segmentLen]uint64
 
-// at wraps around. Plain indexing would check for nil by loading the first
-// slot, which is one more cache miss.
-func (s *segment) at(i uint64) *uint64 {
-	return (*uint64)(unsafe.Add(unsafe.Pointer(s), i%segmentLen*8))
+type index struct {
+	segments  []uint64 // their offsets; none, or a power of two
+	firstBits uint8    // the logarithm of how many there were at first
+	refBits   uint8
+	refMask   uint64
 }
 
-type layout struct {
-	partitionBits, refBits uint8
-	refMask                uint64
-}
-
-func newLayout(partitionBits, arenaLen int) layout {
+func newIndex(arenaLen int) index {
 	refBits := bits.Len(uint(arenaLen/refUnit - 1))
-	return layout{uint8(partitionBits), uint8(refBits), 1<<refBits - 1}
+	return index{refBits: uint8(refBits), refMask: 1<<refBits - 1}
 }
 
-func (l layout) partition(hash uint64) uint64 { return hash >> ((64 - l.partitionBits) & 63) }
+// capacity is how many records there may be.
+func (x *index) capacity() int64 { return int64(len(x.segments)) * maxLoad }
 
-func (l layout) tag(hash uint64) uint64 {
-	return (hash<<(l.partitionBits&63) | l.refMask<<1) &^ l.refMask
-}
+func (x *index) line(tag uint64) uint64 { return tag >> (x.refBits & 63) % (1 << lineBits) }
 
-func (l layout) home(tag uint64) uint64 {
-	return tag >> ((l.refBits + 1) & 63) * lineLen % segmentLen
-}
+func (x *index) record(slot uint64) uint64 { return slot & x.refMask * refUnit }
 
-func (l layout) record(slot uint64) uint64 { return slot & l.refMask * refUnit }
-
-type partition struct {
-	mu       sync.Mutex
-	segments []*segment // none, or a power of two
-	keys     int
-	_        [88]byte // neighbours' locks stay on other cache lines
-}
-
-func (p *partition) segment(tag uint64) *segment {
-	i, _ := bits.Mul64(tag, uint64(len(p.segments)))
-	return p.segments[i]
-}
-
-// reserve grows the partition once if it cannot hold that many keys, and reports
-// whether there was room.
-func (p *partition) reserve(keys int, l layout, a *arena, scratch *segment) bool {
-	old := p.segments
-	if keys <= len(old)*maxLoad {
-		return true
+// locate starts the search for each item.
+func (x *index) locate(searches []kernel.Search, items []item) {
+	searches = searches[:len(items)]
+	for i := range items {
+		segment, _ := bits.Mul64(items[i].hash, uint64(len(x.segments)))
+		tag := items[i].hash << (x.firstBits & 63) &^ x.refMask
+		searches[i] = kernel.Search{Tag: tag, Slot: x.segments[segment] + x.line(tag)*8*kernel.LineLen}
 	}
-	depth := uint8(bits.Len(uint(len(old))))
-	if depth+lineBits+1+l.refBits > 64 {
-		return false
-	}
-	added := a.newSegments(max(len(old), 1))
-	if added == nil {
-		return false
-	}
-	p.segments = make([]*segment, 0, len(old)+len(added))
-	for i, high := range added {
-		clear(high[:])
-		if i < len(old) {
-			split([2]*segment{old[i], high}, 64-depth, l, scratch)
-			p.segments = append(p.segments, old[i])
+}
+
+// nextSlot wraps around in the segment, which is aligned to its size.
+func nextSlot(at uint64) uint64 { return at&^(segmentSize-1) | (at+8)%segmentSize }
+
+func (r records) segment(at uint64) *segment { return (*segment)(unsafe.Add(r.base, at)) }
+
+// start gives an empty index n segments, or as many as there is room for, and reports whether it has any.
+func (x *index) start(n, workers int, a *arena) bool {
+	for ; n > 0; n /= 2 {
+		if first, isZero := a.newSegments(n); first != 0 {
+			x.firstBits = uint8(bits.Len(uint(n - 1)))
+			for i := range uint64(n) {
+				x.segments = append(x.segments, first+i*segmentSize)
+			}
+			if !isZero {
+				inParallel(n, workers, func(from, to int) { clear(a.bytes[first:][from*segmentSize : to*segmentSize]) })
+			}
+			return true
 		}
-		p.segments = append(p.segments, high)
 	}
+	return false
+}
+
+// double reports whether there was room.
+func (x *index) double(workers int, a *arena) bool {
+	old, r := x.segments, a.records()
+	splits := uint8(bits.Len(uint(len(old)))) - x.firstBits
+	if splits+lineBits+x.refBits > 64 {
+		return false
+	}
+	first, isZero := a.newSegments(len(old))
+	if first == 0 {
+		return false
+	}
+	x.segments = make([]uint64, 2*len(old))
+	inParallel(len(old), workers, func(from, to int) {
+		var scratch segment
+		for i := from; i < to; i++ {
+			low, high := old[i], first+uint64(i)*segmentSize
+			if x.segments[2*i], x.segments[2*i+1] = low, high; !isZero {
+				clear(r.segment(high)[:])
+			}
+			x.split(r, [2]uint64{low, high}, 64-splits, &scratch)
+		}
+	})
 	return true
 }
 
 // split moves the slots that have a bit set from one half to the other, which is empty.
-func split(halves [2]*segment, bit uint8, l layout, scratch *segment) {
+func (x index) split(r records, halves [2]uint64, bit uint8, scratch *segment) {
 	n := uint64(0)
-	for _, slot := range halves[0] {
-		*scratch.at(n) = slot
+	for _, slot := range r.segment(halves[0]) {
+		scratch[n%segmentLen] = slot
 		n += nonZero(slot)
 	}
-	clear(halves[0][:])
+	clear(r.segment(halves[0])[:])
 	var filled [2][1 << lineBits]uint8
 	for _, slot := range scratch[:n] {
-		side, line := slot>>(bit&63)&1, l.home(slot)/lineLen
-		for filled[side][line] == lineLen {
+		side, line := slot>>(bit&63)&1, x.line(slot)
+		for filled[side][line] == kernel.LineLen {
 			line = (line + 1) % (1 << lineBits)
 		}
-		*halves[side].at(line*lineLen + uint64(filled[side][line])) = slot
+		*r.slot(halves[side] + 8*(line*kernel.LineLen+uint64(filled[side][line]))) = slot
 		filled[side][line]++
 	}
 }

@@ -2,15 +2,21 @@ package dict
 
 import (
 	"bytes"
+	"runtime"
+	"sync/atomic"
 	"unsafe"
 
 	"example.com/wordcount/mr/internal/kernel"
 	"example.com/wordcount/spill"
 )
 
-// patience is how many steps a worker circles among busy partitions before it
-// sleeps. They take about as long as another worker's visit.
-const patience = 4096
+// An insertion misses the cache, once for its line of the index and, if the key
+// is known, again for the record. So the kernel searches the lines a few steps
+// ahead, and fetches both.
+const (
+	stepLen     = 8
+	searchAhead = 2 * stepLen
+)
 
 // item is a key and a value on their way into the dictionary. A key of up to
 // kernel.MaxInline bytes can be read as a whole kernel.Key.
@@ -20,170 +26,203 @@ type item struct {
 	at, size uint32 // the key, in the bytes that go with the items
 }
 
-func (it *item) key(keys []byte) []byte { return keys[it.at:][:it.size] }
-
 // inserter is one worker's way into the dictionary.
 type inserter struct {
 	dict    *Dictionary
 	records records
 
-	generation int // of the chunk
-	chunk      chunk
-	chunkIndex int
-	chunkLimit int // zero while there is no chunk
-	added      int64
+	generation int    // of the chunk
+	chunk      *chunk // nil if there is none
+	end, limit uint64 // of the chunk's records, and of its room
 
-	byPartition []item
-	pending     [][]item // what each partition still has to take
-	counts      []int32
-	next        int // the partition to start with, so that workers spread out
+	written, added int64 // records and keys of this visit
+	visits, moved  int64 // in all, for the benchmark of contention
 
-	group group
+	searches [outboxLen + searchAhead + stepLen + kernel.SearchAhead]kernel.Search
 }
 
-// insert adds items to the dictionary, spilling it as often as that takes.
+// insert adds up to outboxLen items to the dictionary, growing or spilling it as often as that takes.
 func (w *inserter) insert(items []item, keys []byte) error {
-	w.distribute(items)
-	for {
-		generation, blocked, err := w.insertPending(keys)
-		if blocked == nil || err != nil {
+	for len(items) > 0 {
+		done, full, err := w.visit(items, unsafe.Pointer(unsafe.SliceData(keys)))
+		if items = items[done:]; err == nil && len(items) > 0 {
+			full.items, full.keyLen = len(items), int(items[0].size)
+			err = w.dict.makeRoom(full)
+		}
+		if err != nil {
 			return err
 		}
-		if err := w.dict.makeRoom(generation, int(blocked.size)); err != nil {
-			return err
-		}
 	}
+	return nil
 }
 
-func (w *inserter) distribute(items []item) {
-	layout, counts, sorted := w.dict.layout, w.counts, w.byPartition
-	clear(counts)
-	for i := range items {
-		counts[layout.partition(items[i].hash)]++
-	}
-	var start int32
-	for p, n := range counts {
-		w.pending[p], counts[p] = sorted[start:start+n], start
-		start += n
-	}
-	for i := range items {
-		next := &counts[layout.partition(items[i].hash)]
-		sorted[*next] = items[i]
-		*next++
-	}
-}
-
-// insertPending returns the item for which there was no room, if any. It takes
-// the partitions that are free first, and then waits for the others.
-func (w *inserter) insertPending(keys []byte) (generation int, blocked *item, err error) {
+// visit inserts items until there is no room, and returns how many.
+func (w *inserter) visit(items []item, keys unsafe.Pointer) (done int, full shortage, err error) {
 	d := w.dict
 	d.gate.RLock()
 	defer d.gate.RUnlock()
 	if d.err != nil {
-		return 0, nil, d.err
+		return 0, full, d.err
 	}
 	if w.generation != d.generation {
-		w.generation, w.chunkLimit = d.generation, 0
+		w.generation, w.chunk, w.end, w.limit = d.generation, nil, 0, 0
 	}
-	defer w.publish()
-	left := 0
-	for _, items := range w.pending {
-		left += min(len(items), 1)
+	defer w.publish(len(items))
+	full = shortage{generation: d.generation, segments: len(d.index.segments)}
+	if full.inIndex = d.claimed.Add(int64(len(items))) > d.index.capacity(); full.inIndex {
+		return 0, full, nil
 	}
-	for step := 0; left > 0; step++ {
-		i := (w.next + step) & (len(d.partitions) - 1)
-		if len(w.pending[i]) == 0 {
-			continue
+
+	d.index.locate(w.searches[:], items)
+	search := func(from, n int) {
+		d.config.Kernel.Search(w.records.base, w.searches[from:], n, d.index.refMask)
+	}
+	clear(w.searches[len(items):][:searchAhead+stepLen+kernel.SearchAhead])
+	search(0, searchAhead)
+	for ; done < len(items); done++ {
+		if done%stepLen == 0 {
+			search(done+searchAhead, stepLen)
 		}
-		p := &d.partitions[i]
-		if step >= patience {
-			p.mu.Lock()
-		} else if !p.mu.TryLock() {
-			continue
-		}
-		left--
-		if w.pending[i], err = w.insertAndUnlock(p, w.pending[i], keys); err != nil {
-			return 0, nil, err
-		}
-		if len(w.pending[i]) > 0 {
-			return d.generation, &w.pending[i][0], nil
+		if ok, err := w.insertOne(&items[done], keys, w.searches[done]); !ok {
+			return done, full, err
 		}
 	}
-	return 0, nil, nil
+	w.moved += int64(done)
+	return done, full, nil
 }
 
-// publish lets a spill see the records written so far.
-func (w *inserter) publish() {
-	if w.chunkLimit != 0 {
-		w.dict.arena.saveChunk(w.chunkIndex, w.chunk)
+// publish lets a spill see the records written so far, and gives back what is left of a claim.
+func (w *inserter) publish(claim int) {
+	if w.chunk != nil {
+		w.chunk.end = w.end
 	}
+	w.dict.claimed.Add(w.written - int64(claim))
 	w.dict.keys.Add(w.added)
-	w.added = 0
+	w.written, w.added = 0, 0
+	w.visits++
 }
 
-// insertAndUnlock returns the items for which there was no room.
-func (w *inserter) insertAndUnlock(p *partition, items []item, keys []byte) ([]item, error) {
-	defer p.mu.Unlock()
-	d := w.dict
-	// Growing by the mean, a little early, makes all partitions grow at one time,
-	// so that the workers share that work instead of waiting for each in turn.
-	mean := int(d.Len()) >> d.layout.partitionBits
-	p.reserve(mean+mean/32, d.layout, d.arena, &w.group.scratch)
-	for len(items) > 0 {
-		n := min(len(items), groupLen)
-		if !p.reserve(p.keys+n, d.layout, d.arena, &w.group.scratch) {
-			return items, nil
+// insertOne reports whether there was room. No slot before that of the search holds the key.
+func (w *inserter) insertOne(it *item, keys unsafe.Pointer, s kernel.Search) (ok bool, err error) {
+	r, key, refMask := w.records, unsafe.Add(keys, it.at), w.dict.index.refMask
+	for left := segmentLen / 2; left > 0; {
+		slot := atomic.LoadUint64(r.slot(s.Slot))
+		if slot == 0 {
+			at, end := w.end, w.end+recordLen(it.size)
+			if end+slack <= w.limit && fitsHeader(it.size, it.value) {
+				*r.header(at) = newHeader(it.size, uint64(it.value))
+				r.putKey(at, key, it.size)
+			} else if at, end = w.draft(key, it.size, it.value); at == 0 {
+				return false, nil
+			}
+			if atomic.CompareAndSwapUint64(r.slot(s.Slot), 0, s.Tag|at/refUnit) {
+				w.keep(end)
+				w.added++
+				return true, nil
+			}
+			continue
 		}
-		blocked, err := w.insertGroup(p, items[:n], keys)
-		if err != nil || len(blocked) > 0 {
-			items = items[n-len(blocked):]
-			copy(items, blocked)
-			return items, err
+		if ref := slot ^ s.Tag; ref <= refMask && r.keyLen(ref*refUnit) == it.size {
+			var same bool
+			if at := ref * refUnit; it.size > kernel.MaxInline {
+				same = sameLong(r.keyStart(at), key, int(it.size))
+			} else {
+				a, b, keep := (*kernel.Key)(r.keyStart(at)), (*kernel.Key)(key), &kernel.KeyMasks[it.size]
+				same = (a.A^b.A)&keep.A|(a.B^b.B)&keep.B|(a.C^b.C)&keep.C == 0
+			}
+			if same {
+				h := r.header(ref * refUnit)
+				old := atomic.LoadUint32(h)
+				if w.dict.config.Reduce == nil && uint64(it.value) < wideValue && uint64(old>>8)+uint64(it.value) < wideValue &&
+					atomic.CompareAndSwapUint32(h, old, old+uint32(it.value)<<8) {
+					return true, nil
+				}
+				return w.fold(s, it.value)
+			}
 		}
-		items = items[n:]
+		s.Slot, left = nextSlot(s.Slot), left-1
 	}
-	return nil, nil
+	return false, nil // only a broken hash crowds a segment so; a spill empties it
 }
 
-// newRecord returns the offset of a record for it, or zero if there is no room.
-func (w *inserter) newRecord(it *item, keys []byte) uint64 {
-	size := recordLen(it.size)
-	start := w.chunk.end
-	if start+size+int(unsafe.Sizeof(kernel.Key{})) <= w.chunkLimit {
-		w.chunk.end += size
-		w.chunk.records++
-	} else if start = w.overflowChunk(size); start == 0 {
-		return 0
-	}
-	w.added++
-	r, at := w.records, uint64(start)
-	*r.value(at), *r.keyLen(at) = it.value, it.size
-	if it.size <= kernel.MaxInline {
-		*(*kernel.Key)(r.keyStart(at)) = *(*kernel.Key)(unsafe.Pointer(&keys[it.at]))
+func (r records) putKey(at uint64, key unsafe.Pointer, keyLen uint32) {
+	if keyLen > kernel.MaxInline {
+		copyLong(r.keyStart(at), key, int(keyLen))
 	} else {
-		copy(r.key(at), it.key(keys))
+		*(*kernel.Key)(r.keyStart(at)) = *(*kernel.Key)(key)
 	}
-	return at
 }
 
-// overflowChunk places a record that does not fit in the worker's chunk.
-func (w *inserter) overflowChunk(size int) (start int) {
-	arena, room := w.dict.arena, chunkLen
-	if size >= ownChunkLen {
-		room = size
+// fold reduces a value into the record of a slot, whatever its form, and reports whether there was room.
+func (w *inserter) fold(s kernel.Search, value int64) (ok bool, err error) {
+	for r := w.records; !ok; {
+		at := w.dict.index.record(atomic.LoadUint64(r.slot(s.Slot)))
+		h := atomic.LoadUint32(r.header(at))
+		old, keyLen := int64(h>>8), h&longLen
+		switch h >> 8 {
+		case fillerValue:
+			runtime.Gosched() // another worker is about to point the slot at a wide copy
+			continue
+		case wideValue:
+			old = atomic.LoadInt64(r.wideValue(at))
+		}
+		total := old
+		switch {
+		case !w.dict.config.Reduce.Fold(&total, value):
+			return false, overflow(r.key(at))
+		case h>>8 == wideValue:
+			ok = atomic.CompareAndSwapInt64(r.wideValue(at), old, total)
+		case fitsHeader(keyLen, total):
+			ok = atomic.CompareAndSwapUint32(r.header(at), h, newHeader(keyLen, uint64(total)))
+		default:
+			wide, end := w.draft(r.keyStart(at), keyLen, total)
+			if wide == 0 {
+				return false, nil
+			}
+			if ok = atomic.CompareAndSwapUint32(r.header(at), h, newHeader(keyLen, fillerValue)); ok {
+				atomic.StoreUint64(r.slot(s.Slot), s.Tag|wide/refUnit)
+				w.keep(end)
+			}
+		}
 	}
-	index, start := arena.newChunk(room)
-	if start == 0 {
-		return 0
+	return true, nil
+}
+
+// draft writes a record after the worker's last, and returns its offset and its
+// end, or zero if there is no room. The next draft replaces it unless it is kept.
+func (w *inserter) draft(key unsafe.Pointer, keyLen uint32, value int64) (at, end uint64) {
+	if need := maxFiller + recordLen(keyLen) + slack; w.end+need > w.limit && !w.nextChunk(int(need)) {
+		return 0, 0
 	}
-	fresh := chunk{start: start, end: start + size, records: 1}
-	if size >= ownChunkLen {
-		arena.saveChunk(index, fresh)
-		return start
+	r, at := w.records, w.end
+	if fitsHeader(keyLen, value) {
+		*r.header(at) = newHeader(keyLen, uint64(value))
+	} else {
+		at += headerLen + wideFieldsLen + at%8
+		*r.header(w.end) = newHeader(uint32(at-w.end-headerLen), fillerValue)
+		*r.wideLen(at), *r.wideValue(at), *r.header(at) = keyLen, value, newHeader(min(keyLen, longLen), wideValue)
 	}
-	w.publish()
-	w.chunk, w.chunkIndex, w.chunkLimit = fresh, index, start+room
-	return start
+	r.putKey(at, key, keyLen)
+	return at, at + recordLen(keyLen)
+}
+
+func (w *inserter) keep(end uint64) {
+	w.end = end
+	w.chunk.records++
+	w.written++
+}
+
+// nextChunk reports whether there was room for a chunk of at least n bytes.
+func (w *inserter) nextChunk(n int) bool {
+	if w.chunk != nil {
+		w.chunk.end = w.end
+	}
+	size := max(chunkLen/n, 1) * n // records of one size then leave no gap
+	c := w.dict.arena.newChunk(size)
+	if c != nil {
+		w.chunk, w.end, w.limit = c, c.start, c.start+uint64(size)
+	}
+	return c != nil
 }
 
 func overflow(key []byte) error { return &spill.OverflowError{Key: bytes.Clone(key)} }

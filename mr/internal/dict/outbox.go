@@ -1,9 +1,6 @@
 package dict
 
 import (
-	"bytes"
-	"math/bits"
-	"math/rand/v2"
 	"unsafe"
 
 	"example.com/wordcount/mr/internal/kernel"
@@ -11,12 +8,12 @@ import (
 )
 
 const (
-	// outboxLen items give each of maxPartitions enough to be worth its lock.
+	// outboxLen items make the few shared writes of a visit to the dictionary negligible.
 	outboxLen   = 4096
 	longKeysLen = 192 << 10
 	recentLen   = outboxLen
 
-	outboxFootprint = int64(outboxLen*(unsafe.Sizeof(kernel.Slot{})+3*unsafe.Sizeof(item{})) + longKeysLen +
+	outboxFootprint = int64(outboxLen*(unsafe.Sizeof(kernel.Slot{})+2*unsafe.Sizeof(item{})) + longKeysLen +
 		trialLen*unsafe.Sizeof(kernel.Slot{}) + unsafe.Sizeof(Combiner{}))
 )
 
@@ -30,7 +27,7 @@ type outbox struct {
 	longItems []item
 	longKeys  []byte
 	// recent finds, by hash, a long key that is already here. Without it a
-	// frequent long key would make every worker queue for one partition.
+	// frequent long key would make every worker write to one cache line.
 	recent [recentLen]struct{ tag, item uint16 }
 
 	inserter
@@ -43,9 +40,6 @@ func (o *outbox) open(d *Dictionary) {
 	o.longItems = make([]item, 0, outboxLen)
 	o.longKeys = make([]byte, 0, longKeysLen)
 	o.dict, o.records = d, d.arena.records()
-	o.byPartition = make([]item, outboxLen)
-	o.pending, o.counts = make([][]item, len(d.partitions)), make([]int32, len(d.partitions))
-	o.next = rand.IntN(len(d.partitions))
 }
 
 // reserveShort makes room for n more evicted slots.
@@ -58,7 +52,7 @@ func (o *outbox) reserveShort(n int) error {
 
 func (o *outbox) flushShort() error {
 	const slotLen = int(unsafe.Sizeof(kernel.Slot{}))
-	seeds, slots := &o.dict.shortSeeds, o.evicted
+	seeds, slots := &o.dict.seeds.words, o.evicted
 	items := o.hashed[:len(slots)]
 	for i := range slots {
 		key := &slots[i].Key
@@ -69,17 +63,13 @@ func (o *outbox) flushShort() error {
 	return o.insert(items, unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(slots))), len(slots)*slotLen))
 }
 
-func mix(a, b uint64) uint64 {
-	high, low := bits.Mul64(a, b)
-	return high ^ low
-}
-
 func (o *outbox) addLong(key []byte, hash uint64, value int64) error {
 	it := item{hash: hash, value: value, size: uint32(len(key))}
+	from, keys := unsafe.Pointer(unsafe.SliceData(key)), unsafe.Pointer(unsafe.SliceData(o.longKeys))
 	recent := &o.recent[it.hash%recentLen]
 	tag := uint16(it.hash >> 16)
 	if i := int(recent.item); recent.tag == tag && i < len(o.longItems) {
-		if known := &o.longItems[i]; known.hash == it.hash && bytes.Equal(known.key(o.longKeys), key) {
+		if known := &o.longItems[i]; known.size == it.size && sameLong(unsafe.Add(keys, known.at), from, len(key)) {
 			if !o.reduce.Fold(&known.value, value) {
 				return overflow(key)
 			}
@@ -95,7 +85,9 @@ func (o *outbox) addLong(key []byte, hash uint64, value int64) error {
 		}
 	}
 	it.at, recent.tag, recent.item = uint32(len(o.longKeys)), tag, uint16(len(o.longItems))
-	o.longItems, o.longKeys = append(o.longItems, it), append(o.longKeys, key...)
+	copyLong(unsafe.Add(keys, it.at), from, len(key))
+	o.longItems = append(o.longItems, it)
+	o.longKeys = o.longKeys[:len(o.longKeys)+len(key)]
 	return nil
 }
 

@@ -13,6 +13,8 @@ import (
 const (
 	// pairsLen is the most pairs that a reader yields at once.
 	pairsLen = 2048
+	// fetchLen records are prefetched at a time.
+	fetchLen = 32
 	// overread is about how far past a key the wide moves of its readers go.
 	overread = 24
 )
@@ -55,18 +57,24 @@ type bucketReader struct {
 // fetch copies a bucket's offsets, and starts its records on their way into the cache.
 func (r *bucketReader) fetch(bucket int) {
 	r.offsets = r.offsets[:0]
-	r.refs.pieces(r.starts[bucket], r.starts[bucket+1], func(piece []uint64) { r.offsets = append(r.offsets, piece...) })
+	r.refs.pieces(r.starts[bucket], r.starts[bucket+1], func(piece []ref) {
+		offsets := r.offsets
+		for i := range piece {
+			offsets = append(offsets, piece[i].get())
+		}
+		r.offsets = offsets
+	})
 	// A record's first line tells which of the next two will be read.
-	var ends [stepLen][2]uint64
+	var ends [fetchLen][2]uint64
 	records, rest := r.records, r.offsets
-	kernel.Prefetch(records.base, rest[:min(stepLen, len(rest))])
+	kernel.Prefetch(records.base, rest[:min(fetchLen, len(rest))])
 	for len(rest) > 0 {
-		step := rest[:min(stepLen, len(rest))]
+		step := rest[:min(fetchLen, len(rest))]
 		rest = rest[len(step):]
-		kernel.Prefetch(records.base, rest[:min(stepLen, len(rest))])
+		kernel.Prefetch(records.base, rest[:min(fetchLen, len(rest))])
 		for i, at := range step {
-			size := headerLen + uint64(*records.keyLen(at)) + overread
-			ends[i%stepLen] = [2]uint64{at + min(size, 64), at + min(size, 128)}
+			size := headerLen + uint64(records.keyLen(at)) + overread
+			ends[i%fetchLen] = [2]uint64{at + min(size, 64), at + min(size, 128)}
 		}
 		kernel.Prefetch(records.base, unsafe.Slice(&ends[0][0], 2*len(step)))
 	}
@@ -78,20 +86,15 @@ func (r *bucketReader) sortOnce(bucket int) (fetched bool) {
 		r.fetch(bucket)
 		r.sorter.sort(r.offsets)
 		rest := r.offsets
-		r.refs.pieces(r.starts[bucket], r.starts[bucket+1], func(piece []uint64) { rest = rest[copy(piece, rest):] })
+		r.refs.pieces(r.starts[bucket], r.starts[bucket+1], func(piece []ref) {
+			for i := range piece {
+				piece[i].set(rest[i])
+			}
+			rest = rest[len(piece):]
+		})
 		fetched = true
 	})
 	return fetched
-}
-
-// pieces visits the elements from start to end, a segment at a time.
-func (s slotArray) pieces(start, end int, visit func([]uint64)) {
-	for start < end {
-		piece := s[start>>segmentBits][start&(segmentLen-1):]
-		piece = piece[:min(len(piece), end-start)]
-		visit(piece)
-		start += len(piece)
-	}
 }
 
 func (r *bucketReader) Read(ctx context.Context, part int, yield func([]spill.Pair) error) error {
@@ -110,7 +113,7 @@ func (r *bucketReader) Read(ctx context.Context, part int, yield func([]spill.Pa
 		}
 		pairs := r.pairs[:n]
 		for i, at := range offsets[:n] {
-			pairs[i] = spill.Pair{Key: records.key(at), Value: *records.value(at)}
+			pairs[i] = spill.Pair{Key: records.key(at), Value: records.value(at)}
 		}
 		if err := yield(pairs); err != nil {
 			return err
@@ -127,11 +130,11 @@ func (b *buckets) lookup(key []byte) (int64, bool) {
 	reader := bucketReader{bucketRange: bucketRange{buckets: b}, sorter: b.newSorter()}
 	reader.sortOnce(bucket)
 	start := b.starts[bucket]
-	i, found := sort.Find(b.starts[bucket+1]-start, func(i int) int { return bytes.Compare(key, b.records.key(*b.refs.at(start + i))) })
+	i, found := sort.Find(b.starts[bucket+1]-start, func(i int) int { return bytes.Compare(key, b.records.key(b.refs.at(start+i).get())) })
 	if !found {
 		return 0, false
 	}
-	return *b.records.value(*b.refs.at(start + i)), true
+	return b.records.value(b.refs.at(start + i).get()), true
 }
 
 // chunkParts is the records in the order of the arena, a part for each chunk.
@@ -148,8 +151,12 @@ type chunkReader struct {
 
 func (r *chunkReader) Read(ctx context.Context, part int, yield func([]spill.Pair) error) error {
 	c, records, pairs := r.arena.chunks[part], r.arena.records(), r.pairs[:0]
-	for at := uint64(c.start); at < uint64(c.end); at += uint64(recordLen(*records.keyLen(at))) {
-		pairs = append(pairs, spill.Pair{Key: records.key(at), Value: *records.value(at)})
+	var offsets [classifyLen]uint64
+	for next, n := c.start, 0; next < c.end; {
+		n, next = records.walk(offsets[:], next, c.end)
+		for _, at := range offsets[:n] {
+			pairs = append(pairs, spill.Pair{Key: records.key(at), Value: records.value(at)})
+		}
 	}
 	r.pairs = pairs
 	if len(pairs) == 0 || ctx.Err() != nil {

@@ -24,14 +24,6 @@ type sorter struct {
 
 func (b *buckets) newSorter() sorter { return sorter{kernel: b.dict.config.Kernel, records: b.records} }
 
-// wordAt returns eight bytes of a record's key as a number, with zeros past its end.
-func wordAt(key []byte, depth int) uint64 {
-	depth = min(depth, len(key))
-	word := bits.ReverseBytes64(*(*uint64)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(key)), depth)))
-	half := uint(4*min(len(key)-depth, 8)) & 63
-	return word &^ (^uint64(0) >> half >> half)
-}
-
 // sort orders the offsets of records with distinct keys.
 func (s *sorter) sort(refs []uint64) {
 	if need := len(refs) + kernel.SortSlack; need > len(s.words) {
@@ -46,7 +38,7 @@ func (s *sorter) sortFrom(refs []uint64, words []int64, depth int) {
 	for len(refs) > 2 {
 		differ, longest := s.loadWords(refs, words, depth)
 		if longest <= depth {
-			slices.SortFunc(refs, func(a, b uint64) int { return cmp.Compare(*s.records.keyLen(a), *s.records.keyLen(b)) })
+			slices.SortFunc(refs, func(a, b uint64) int { return cmp.Compare(s.records.keyLen(a), s.records.keyLen(b)) })
 			return
 		}
 		if differ == 0 {
@@ -88,12 +80,12 @@ func (s *sorter) sortFrom(refs []uint64, words []int64, depth int) {
 
 // loadWords returns the bits in which some words differ, and the longest key's length.
 func (s *sorter) loadWords(refs []uint64, words []int64, depth int) (differ uint64, longest int) {
-	r, first := s.records, wordAt(s.records.key(refs[0]), depth)
+	r, some, all := s.records, uint64(0), ^uint64(0)
 	words = words[:len(refs)]
 	for i, at := range refs {
-		key := r.key(at)
-		word := wordAt(key, depth)
-		words[i], differ, longest = int64(word), differ|(word^first), max(longest, len(key))
+		start, keep := r.rest(at, depth)
+		word := bits.ReverseBytes64(start.A & keep.A)
+		words[i], some, all, longest = int64(word), some|word, all&word, max(longest, int(r.keyLen(at)))
 	}
-	return differ, longest
+	return some ^ all, longest
 }

@@ -2,6 +2,7 @@ package dict
 
 import (
 	"bytes"
+	"math/bits"
 	"sort"
 
 	"example.com/wordcount/mr/internal/kernel"
@@ -20,7 +21,11 @@ type splitters struct {
 	tree   kernel.Tree
 }
 
-func newSplitters(keys [][]byte) splitters {
+func newSplitters(r records, offsets []uint64) splitters {
+	keys := make([][]byte, len(offsets))
+	for i, at := range offsets {
+		keys[i] = r.key(at)
+	}
 	s := splitters{keys: keys, heads: make([]kernel.Head, len(keys))}
 	if len(keys) > 1 {
 		first, last := keys[0], keys[len(keys)-1]
@@ -30,9 +35,7 @@ func newSplitters(keys [][]byte) splitters {
 		}
 		s.shared = first[:n]
 	}
-	for i, key := range keys {
-		s.heads[i] = kernel.Head{High: wordAt(key, len(s.shared)), Low: wordAt(key, len(s.shared)+8)}
-	}
+	r.loadHeads(s.heads, offsets, len(s.shared))
 	s.tree = kernel.NewTree(s.heads)
 	return s
 }
@@ -54,10 +57,7 @@ func (s *splitters) search(key []byte, limit int) int {
 func (s *splitters) classify(k kernel.Kernel, found *[classifyLen]uint32, r records, offsets []uint64) {
 	var heads [classifyLen]kernel.Head
 	depth := len(s.shared)
-	for i, at := range offsets {
-		key := r.key(at)
-		heads[i].High, heads[i].Low = wordAt(key, depth), wordAt(key, depth+8)
-	}
+	r.loadHeads(heads[:], offsets, depth)
 	k.Rank(found[:], s.tree, heads[:(len(offsets)+7)&^7])
 	for i, at := range offsets {
 		if depth > 0 && !bytes.HasPrefix(r.key(at), s.shared) {
@@ -65,5 +65,14 @@ func (s *splitters) classify(k kernel.Kernel, found *[classifyLen]uint32, r reco
 		} else if bucket := int(found[i]); bucket > 0 && s.heads[bucket-1] == heads[i] {
 			found[i] = uint32(s.search(r.key(at), bucket))
 		}
+	}
+}
+
+// loadHeads reads sixteen bytes of each key, from depth on, with zeros past its end.
+func (r records) loadHeads(heads []kernel.Head, offsets []uint64, depth int) {
+	heads = heads[:len(offsets)]
+	for i, at := range offsets {
+		start, keep := r.rest(at, depth)
+		heads[i] = kernel.Head{High: bits.ReverseBytes64(start.A & keep.A), Low: bits.ReverseBytes64(start.B & keep.B)}
 	}
 }

@@ -1,5 +1,7 @@
 package kernel
 
+import "unsafe"
+
 func (k Kernel) pack(keys []Slot, text []byte, spans []Span) {
 	switch k {
 	case AVX512:
@@ -56,4 +58,12 @@ func (k Kernel) displace(evicted []Slot, p *Probes, table []Slot, misses []uint3
 		return displacePortable(evicted, p, table, misses, values, sumMask)
 	}
 	return displaceAVX2(&evicted[0].Key.A, &p.keys[0].Key.A, &p.homes[0], &table[0].Key.A, misses, &values[0], sumMask)
+}
+
+func (k Kernel) search(base unsafe.Pointer, searches []Search, refMask uint64) {
+	if k == Portable {
+		searchPortable(base, searches, refMask)
+	} else {
+		searchAVX2((*byte)(base), &searches[0].Slot, len(searches)-SearchAhead, refMask)
+	}
 }

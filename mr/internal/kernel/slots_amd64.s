@@ -652,6 +652,58 @@ overflow:
 	XORL R12, R12
 	JMP  summed
 
+// func searchAVX2(base *byte, searches *uint64, n int, refMask uint64)
+// Requires: AVX, AVX2, BMI, CMOV, MMX+
+TEXT ·searchAVX2(SB), NOSPLIT, $0-32
+	MOVQ         base+0(FP), AX
+	MOVQ         searches+8(FP), CX
+	MOVQ         n+16(FP), DX
+	MOVQ         refMask+24(FP), BX
+	VMOVQ        BX, X0
+	VPBROADCASTQ X0, Y0
+	VPXOR        Y1, Y1, Y1
+
+search:
+	MOVQ         256(CX), SI
+	PREFETCHT0   (AX)(SI*1)
+	MOVQ         (CX), SI
+	VPBROADCASTQ 8(CX), Y2
+	XORL         DI, DI
+	VMOVDQU      (AX)(SI*1), Y3
+	VPANDN       Y3, Y0, Y4
+	VPCMPEQQ     Y2, Y4, Y4
+	VPCMPEQQ     Y1, Y3, Y3
+	VPOR         Y4, Y3, Y3
+	VMOVMSKPD    Y3, R8
+	SHLL         $0x00, R8
+	ORL          R8, DI
+	VMOVDQU      32(AX)(SI*1), Y3
+	VPANDN       Y3, Y0, Y4
+	VPCMPEQQ     Y2, Y4, Y4
+	VPCMPEQQ     Y1, Y3, Y3
+	VPOR         Y4, Y3, Y3
+	VMOVMSKPD    Y3, R8
+	SHLL         $0x04, R8
+	ORL          R8, DI
+	MOVL         DI, R8
+	ORL          $0x00000080, R8
+	TZCNTL       R8, R8
+	LEAQ         (SI)(R8*8), R8
+	MOVQ         R8, (CX)
+	MOVQ         (AX)(R8*1), R8
+	ANDQ         BX, R8
+	SHLQ         $0x02, R8
+	ADDQ         $0x40, SI
+	TESTL        DI, DI
+	CMOVQEQ      SI, R8
+	PREFETCHT0   (AX)(R8*1)
+	PREFETCHT0   32(AX)(R8*1)
+	ADDQ         $0x10, CX
+	DECQ         DX
+	JNZ          search
+	VZEROUPPER
+	RET
+
 // func prefetch(base *byte, offsets []uint64)
 // Requires: MMX+
 TEXT ·prefetch(SB), NOSPLIT, $0-32

@@ -27,4 +27,7 @@ func bumpAVX2(values *int64, homes []uint32)
 func displaceAVX2(evicted *uint64, keys *uint64, homes *uint32, table *uint64, misses []uint32, values *int64, sumMask int64) int
 
 //go:noescape
+func searchAVX2(base *byte, searches *uint64, n int, refMask uint64)
+
+//go:noescape
 func prefetch(base *byte, offsets []uint64)

@@ -36,6 +36,7 @@ func main() {
 	matchAVX512()
 	bump()
 	displace()
+	search()
 	prefetch()
 	Generate()
 }
