@@ -12,6 +12,8 @@ const (
 	chunkLen = 32 << 10
 	// slack bytes after any key can be read, so that short keys move as whole words.
 	slack = 64
+	// maxArena is as far as a ref reaches.
+	maxArena = int64(refUnit) << (8 * len(ref{}))
 
 	// overheadShare of the arena's size is charged for what grows with it on
 	// the heap: the lists of segments and chunks, and the sort's tables.
@@ -44,6 +46,7 @@ type chunk struct {
 
 // newArena settles for less than limit where the system refuses to promise that much.
 func newArena(budget *memory.Budget, limit, workers int) (*arena, error) {
+	limit = int(min(int64(limit), maxArena))
 	region, err := memory.NewRegion(wholePages(limit))
 	for err != nil && limit >= 32*memory.HugePage {
 		limit /= 4

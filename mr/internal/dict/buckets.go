@@ -119,7 +119,7 @@ func (b *buckets) chooseSplitters(depth int) splitters {
 		}
 	}
 	s := b.newSorter()
-	s.sort(sample)
+	s.sort(sample, 0)
 	var chosen []uint64
 	for i := oversampling; i < len(sample); i += oversampling {
 		chosen = append(chosen, sample[i])

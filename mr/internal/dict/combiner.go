@@ -11,6 +11,8 @@ const (
 	// A small table serves until trialMisses, so that a small job touches little memory.
 	trialLen    = 1 << 11
 	trialMisses = 1 << 14
+	// If more than one token in coldShare missed, the next homes are worth prefetching.
+	coldShare = 16
 )
 
 // Footprint is the memory of one worker: its combiner, with a table of that
@@ -31,9 +33,9 @@ type Combiner struct {
 	table  []kernel.Slot
 	region *memory.Region // holds the table after the trial
 	misses int
+	isCold bool
 	probes *kernel.Probes
-	long   [kernel.ProbeLen]uint32
-	hashes [kernel.ProbeLen]uint64 // of the long misses
+	hashes [kernel.ProbeLen]uint64 // of the long keys
 	ones   [kernel.ProbeLen]int64
 	outbox
 }
@@ -55,21 +57,30 @@ func (c *Combiner) Count(text []byte, spans []kernel.Span) error { return c.Add(
 func (c *Combiner) Add(text []byte, spans []kernel.Span, values []int64) error {
 	for len(spans) > 0 {
 		n := min(len(spans), kernel.ProbeLen)
-		misses := c.kernel.Probe(c.probes, c.table, text, spans[:n])
 		batch := c.ones[:n]
 		if values != nil {
-			batch, values = values[:n], values[n:]
+			batch = values[:n]
 		}
-		var bumped int64
+		long := c.kernel.Locate(c.probes, c.table, text, spans[:n])
+		if c.isCold {
+			c.kernel.Fetch(c.probes, c.table) // the homes arrive while the long keys are dealt with
+		}
+		if err := c.addAllLong(text, spans, batch, long); err != nil {
+			return err
+		}
+		misses := c.kernel.Match(c.probes, c.table)
 		if values == nil && c.reduce == nil {
-			// Counting the misses too and taking them back spares the loop a branch.
-			c.kernel.Bump(c.probes, c.table, n)
-			bumped = 1
-		} else if err := c.foldHits(batch, misses); err != nil {
+			c.kernel.Bump(c.probes, c.table, misses, long)
+		} else if err := c.foldHits(batch); err != nil {
 			return err
 		}
-		if err := c.settle(text, spans, batch, misses, bumped); err != nil {
+		if err := c.reserveShort(len(misses)); err != nil {
 			return err
+		}
+		c.evicted = c.kernel.Displace(c.evicted, c.probes, c.table, misses, batch, c.reduce == nil)
+		c.misses, c.isCold = c.misses+len(misses), len(misses)+len(long) > n/coldShare
+		if values != nil {
+			values = values[n:]
 		}
 		spans = spans[n:]
 	}
@@ -79,42 +90,20 @@ func (c *Combiner) Add(text []byte, spans []kernel.Span, values []int64) error {
 	return nil
 }
 
-func (c *Combiner) foldHits(values []int64, misses []uint32) error {
-	from := 0
-	for m := 0; m <= len(misses); m++ {
-		to := len(values)
-		if m < len(misses) {
-			to = int(misses[m])
+func (c *Combiner) foldHits(values []int64) error {
+	for i, value := range values {
+		if slot := &c.table[c.probes.Home(uint32(i))]; c.probes.Hit(i) && !c.reduce.Fold(&slot.Value, value) {
+			return overflow(inlineBytes(&slot.Key))
 		}
-		for i := from; i < to; i++ {
-			if slot := &c.table[c.probes.Home(uint32(i))]; !c.reduce.Fold(&slot.Value, values[i]) {
-				return overflow(inlineBytes(&slot.Key))
-			}
-		}
-		from = to + 1
 	}
 	return nil
 }
 
-// settle finds a place for each miss, and takes back what its home was bumped by.
-func (c *Combiner) settle(text []byte, spans []kernel.Span, values []int64, misses []uint32, bumped int64) error {
-	c.misses += len(misses)
-	table, probes := c.table, c.probes
-	short, long := 0, 0
-	for _, i := range misses {
-		table[probes.Home(i)].Value -= bumped
-		misses[short], c.long[uint8(long)] = i, i
-		isLong := int(uint(kernel.MaxInline-probes.Key(i).Len()) >> 63)
-		short, long = short+1-isLong, long+isLong
-	}
-	if err := c.reserveShort(short); err != nil {
-		return err
-	}
-	c.evicted = c.kernel.Displace(c.evicted, probes, table, misses[:short], values, c.reduce == nil)
-	for n, i := range c.long[:long] {
+func (c *Combiner) addAllLong(text []byte, spans []kernel.Span, values []int64, long []uint32) error {
+	for n, i := range long {
 		c.hashes[n] = c.dict.seeds.hashLong(text[spans[i].Start:spans[i].End])
 	}
-	for n, i := range c.long[:long] {
+	for n, i := range long {
 		if err := c.addLong(text[spans[i].Start:spans[i].End], c.hashes[n], values[i]); err != nil {
 			return err
 		}

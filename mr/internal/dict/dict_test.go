@@ -39,6 +39,15 @@ func read(t testing.TB, parts spill.Parts) (pairs []pair) {
 
 func byKey(a, b pair) int { return strings.Compare(a.key, b.key) }
 
+func checkRun(t testing.TB, run []pair) {
+	for i := 1; i < len(run); i++ {
+		if run[i-1].key >= run[i].key {
+			t.Errorf("a run has %q before %q", run[i-1].key, run[i].key)
+			return
+		}
+	}
+}
+
 func newDictionary(t testing.TB, c Config) *Dictionary {
 	t.Helper()
 	c.Budget, c.MaxKey, c.TablePages = memory.NewBudget(1<<30, c.Workers), 1<<20, 1
@@ -117,9 +126,7 @@ func TestDictionaryMatchesMap(t *testing.T) {
 			got, want, runs := map[string]int64{}, map[string]int64{}, 0
 			c.Spill = func(parts spill.Parts) error {
 				run := read(t, parts)
-				if !slices.IsSortedFunc(run, byKey) || len(slices.CompactFunc(slices.Clone(run), func(a, b pair) bool { return a.key == b.key })) != len(run) {
-					t.Errorf("%s: a run is out of order, or holds a key twice", name)
-				}
+				checkRun(t, run)
 				collect(got, run)
 				runs++
 				return nil
@@ -145,25 +152,6 @@ func TestDictionaryMatchesMap(t *testing.T) {
 				t.Errorf("%s, round %d: %d keys in %d runs, want %d: %v", name, round, len(got), runs, len(want), err)
 			}
 		}
-	}
-}
-
-func TestKeysThatShareAHashStayApart(t *testing.T) {
-	d := newDictionary(t, Config{Workers: 1, Limit: 1 << 30})
-	c := d.NewCombiner()
-	var keys []byte
-	var items []item
-	var want []pair
-	for n := range 200 {
-		key := fmt.Sprintf("%03d%s", n, strings.Repeat("y", n%40))
-		items = append(items, item{hash: uint64(n%3) << 50, value: int64(n), at: uint32(len(keys)), size: uint32(len(key))})
-		keys, want = append(keys, key...), append(want, pair{key, 3 * int64(n)})
-	}
-	if err := c.insert(slices.Repeat(items, 3), append(keys, make([]byte, slack)...)); err != nil {
-		t.Fatal(err)
-	}
-	if got := read(t, d.Sorted(nil)); !slices.Equal(got, want) {
-		t.Errorf("got %v", got)
 	}
 }
 

@@ -82,6 +82,7 @@ func (w *inserter) visit(items []item, keys unsafe.Pointer) (done int, full shor
 	for ; done < len(items); done++ {
 		if done%stepLen == 0 {
 			search(done+searchAhead, stepLen)
+			kernel.Prefetch(unsafe.Add(w.records.base, w.end), []uint64{512, 576, 640})
 		}
 		if ok, err := w.insertOne(&items[done], keys, w.searches[done]); !ok {
 			return done, full, err
@@ -220,7 +221,8 @@ func (w *inserter) nextChunk(n int) bool {
 	size := max(chunkLen/n, 1) * n // records of one size then leave no gap
 	c := w.dict.arena.newChunk(size)
 	if c != nil {
-		w.chunk, w.end, w.limit = c, c.start, c.start+uint64(size)
+		// A larger chunk is for one record, even if that is not kept: notes count from a chunk's start in 16 bits.
+		w.chunk, w.end, w.limit = c, c.start, c.start+uint64(min(size, chunkLen))
 	}
 	return c != nil
 }

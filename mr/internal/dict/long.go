@@ -22,7 +22,7 @@ func blockAt(key unsafe.Pointer, at int) block { return *(*block)(unsafe.Add(key
 // blockStarts returns where the blocks after the first start, in a key of at least one block.
 func blockStarts(keyLen int) (second, third, last int) {
 	last = keyLen - blockLen
-	return lesser(blockLen, last), lesser(2*blockLen, last), last
+	return min(blockLen, last), min(2*blockLen, last), last
 }
 
 func (b block) diff(other block) uint64 { return (b.low ^ other.low) | (b.high ^ other.high) }

@@ -84,7 +84,7 @@ func (r *bucketReader) fetch(bucket int) {
 func (r *bucketReader) sortOnce(bucket int) (fetched bool) {
 	r.sorted[bucket].Do(func() {
 		r.fetch(bucket)
-		r.sorter.sort(r.offsets)
+		r.sorter.sort(r.offsets, r.splitters.sharedIn(bucket))
 		rest := r.offsets
 		r.refs.pieces(r.starts[bucket], r.starts[bucket+1], func(piece []ref) {
 			for i := range piece {

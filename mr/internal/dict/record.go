@@ -101,6 +101,3 @@ var restMasks = func() (masks [256]kernel.Key) {
 	}
 	return masks
 }()
-
-// lesser is min for a result that goes into an address, for which the compiler would branch.
-func lesser(a, b int) int { return b + (a-b)&((a-b)>>63) }

@@ -28,16 +28,27 @@ func newSplitters(r records, offsets []uint64) splitters {
 	}
 	s := splitters{keys: keys, heads: make([]kernel.Head, len(keys))}
 	if len(keys) > 1 {
-		first, last := keys[0], keys[len(keys)-1]
-		n := 0
-		for n < len(first) && first[n] == last[n] {
-			n++
-		}
-		s.shared = first[:n]
+		s.shared = commonPrefix(keys[0], keys[len(keys)-1])
 	}
 	r.loadHeads(s.heads, offsets, len(s.shared))
 	s.tree = kernel.NewTree(s.heads)
 	return s
+}
+
+func commonPrefix(a, b []byte) []byte {
+	n := 0
+	for n < min(len(a), len(b)) && a[n] == b[n] {
+		n++
+	}
+	return a[:n]
+}
+
+// sharedIn is a number of bytes that all keys of a bucket start with.
+func (s *splitters) sharedIn(bucket int) int {
+	if bucket == 0 || bucket == len(s.keys) {
+		return 0
+	}
+	return len(commonPrefix(s.keys[bucket-1], s.keys[bucket]))
 }
 
 // bucket finds the bucket of any key.

@@ -3,6 +3,7 @@ package kernel
 import (
 	"encoding/binary"
 	"math/bits"
+	"unsafe"
 )
 
 //go:generate go -C gen run ./slots -out ../slots_amd64.s -stubs ../slots_stubs_amd64.go -pkg kernel
@@ -10,7 +11,7 @@ import (
 const (
 	// MaxInline is the longest key that a [Slot] holds.
 	MaxInline = 23
-	// ProbeLen is the most tokens that one [Kernel.Probe] takes.
+	// ProbeLen is the most tokens that one [Kernel.Locate] takes.
 	ProbeLen = 256
 	// lanes is how many tokens the assembly takes in one step.
 	lanes = 8
@@ -21,7 +22,7 @@ const (
 // Key is a short key, padded with bytes that are emptyPad less its length. So
 // equal keys are equal words, "a" differs from "a\x00", and zero is no key.
 // The words are the bytes in little-endian order. Every longer key becomes all
-// ones, so that they all miss in one slot, which stays in the cache.
+// ones, so that they all have one home, which stays in the cache.
 type Key struct{ A, B, C uint64 }
 
 const emptyPad = 0xfe
@@ -45,7 +46,10 @@ type Probes struct {
 	// homes count words, which assembly can scale to bytes for free.
 	homes  [ProbeLen]uint32
 	misses [ProbeLen + blockLen]uint32
-	missed [ProbeLen / blockLen]uint64
+	longs  [ProbeLen + blockLen]uint32
+	// These have a bit for each token.
+	missed, long [ProbeLen / blockLen]uint64
+	n            int
 }
 
 const slotWords = 4
@@ -56,37 +60,34 @@ func (p *Probes) Key(i uint32) *Key { return &p.keys[i%ProbeLen].Key }
 // Home is the index in the table where token i belongs.
 func (p *Probes) Home(i uint32) uint32 { return p.homes[i%ProbeLen] / slotWords }
 
-// Probe looks for each token in its home slot of the table, whose length is a
-// power of two, and returns the indexes of those that are not there. There is at
-// least one span, and they ascend by Start. A home depends on the kernel, and
+// Locate finds each token's key and its home in the table, whose length is a power
+// of two. It returns the indexes of the tokens that are too long for a slot. There
+// is at least one span, and they ascend by Start. A home depends on the kernel, and
 // needs no seed: colliding keys only miss.
-//
-// Each step is a loop of its own, because short loops overlap best.
-func (k Kernel) Probe(p *Probes, table []Slot, text []byte, spans []Span) (misses []uint32) {
-	n := len(spans)
-	homes, missed := p.homes[:(n+lanes-1)/lanes*lanes], p.missed[:(n+blockLen-1)/blockLen]
-	direct := n
+func (k Kernel) Locate(p *Probes, table []Slot, text []byte, spans []Span) (long []uint32) {
+	p.n, p.long = len(spans), [len(p.long)]uint64{}
+	direct := len(spans)
 	for direct > 0 && int(spans[direct-1].Start)+packLen > len(text) {
 		direct--
 	}
 	if direct -= direct % lanes; direct > 0 {
-		k.pack(p.keys[:], text, spans[:direct])
+		k.locate(p, 0, table, text, spans[:direct])
 	}
-	for at := direct; at < n; at += lanes {
-		k.packStep(p.keys[at:], text, spans[at:min(at+lanes, n)])
+	for at := direct; at < len(spans); at += lanes {
+		k.locateStep(p, at, table, text, spans[at:min(at+lanes, len(spans))])
 	}
-	k.hash(homes, p.keys[:], uint32(len(table)-1)*slotWords)
-	k.match(missed, table, p.keys[:], homes)
-	missed[len(missed)-1] &= ^uint64(0) >> (-n & (blockLen - 1))
-	return p.misses[:k.ones(p.misses[:], missed)]
+	if p.long == [len(p.long)]uint64{} {
+		return nil
+	}
+	return p.longs[:k.ones(p.longs[:], p.long[:])]
 }
 
-// packStep packs up to one step of tokens without reading past the text.
-func (k Kernel) packStep(keys []Slot, text []byte, spans []Span) {
+// locateStep locates up to one step of tokens without reading past the text.
+func (k Kernel) locateStep(p *Probes, at int, table []Slot, text []byte, spans []Span) {
 	var step [lanes]Span
 	if int(spans[len(spans)-1].Start)+packLen <= len(text) {
 		copy(step[:], spans)
-		k.pack(keys, text, step[:])
+		k.locate(p, at, table, text, step[:])
 		return
 	}
 	var copies [lanes * packLen]byte
@@ -94,17 +95,51 @@ func (k Kernel) packStep(keys []Slot, text []byte, spans []Span) {
 		n := copy(copies[i*packLen:][:packLen], text[s.Start:s.End])
 		step[i] = Span{uint32(i * packLen), uint32(i*packLen + n)}
 	}
-	k.pack(keys, copies[:], step[:])
+	k.locate(p, at, table, copies[:], step[:])
 }
 
-// Bump adds one to the value of the home of each of n tokens.
-func (k Kernel) Bump(p *Probes, table []Slot, n int) {
-	homes := p.homes[:n]
+// Fetch starts to load the homes of the located tokens.
+func (k Kernel) Fetch(p *Probes, table []Slot) { k.fetch(table, p.steps()) }
+
+// steps is the homes of the tokens, and of the padding of their last step.
+func (p *Probes) steps() []uint32 { return p.homes[:(p.n+lanes-1)/lanes*lanes] }
+
+// Match returns the indexes of the located tokens that fit a slot and are not in their home.
+func (k Kernel) Match(p *Probes, table []Slot) (misses []uint32) {
+	missed := p.missed[:(p.n+blockLen-1)/blockLen]
+	k.match(missed, table, p.keys[:], p.steps())
+	for i := range missed {
+		missed[i] &^= p.long[i]
+	}
+	missed[len(missed)-1] &= ^uint64(0) >> (-p.n & (blockLen - 1))
+	return p.misses[:k.ones(p.misses[:], missed)]
+}
+
+// Hit reports whether [Kernel.Match] found token i.
+func (p *Probes) Hit(i int) bool {
+	return (p.missed[i/blockLen]|p.long[i/blockLen])>>(i%blockLen)&1 == 0
+}
+
+// Bump adds one to the value of each token that is neither a miss nor long.
+// Counting those too and taking them back spares the loop a branch.
+func (k Kernel) Bump(p *Probes, table []Slot, misses, long []uint32) {
+	homes := p.homes[:p.n]
 	whole := len(homes) / lanes * lanes
 	if whole > 0 {
 		k.bump(table, homes[:whole])
 	}
 	bumpPortable(table, homes[whole:])
+	for _, i := range misses {
+		slotAt(table, p.homes[i%ProbeLen]).Value--
+	}
+	if len(long) > 0 {
+		table[p.Home(long[0])].Value -= int64(len(long))
+	}
+}
+
+// slotAt needs no bounds check, since homes are masked to the table.
+func slotAt(table []Slot, home uint32) *Slot {
+	return (*Slot)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(table)), 8*uintptr(home)))
 }
 
 // Displace moves missed keys, none longer than [MaxInline], into their homes
@@ -133,39 +168,66 @@ var KeyMasks = func() (masks [MaxInline + 1]Key) {
 	return masks
 }()
 
-func packPortable(keys []Slot, text []byte, spans []Span) {
-	keys = keys[:len(spans)]
-	for i, s := range spans {
-		n, pad := s.End-s.Start, uint64(emptyPad-(s.End-s.Start))*0x0101010101010101
-		if n > MaxInline {
-			n, pad = 0, ^uint64(0)
+// paddings give, for each length, the bytes of a [Key] that are the token's, and the others.
+var paddings = func() (rows [MaxInline + 2]struct {
+	keep, pad Key
+	_         [2]uint64 // a row is a cache line
+}) {
+	for n, keep := range KeyMasks {
+		pad := uint64(emptyPad-n) * 0x0101010101010101
+		rows[n].keep, rows[n].pad = keep, Key{pad &^ keep.A, pad &^ keep.B, pad &^ keep.C}
+	}
+	rows[MaxInline+1].pad = Key{^uint64(0), ^uint64(0), ^uint64(0)}
+	return rows
+}()
+
+// locatePortable fills in p from token at on. Each token can be read as packLen bytes.
+func locatePortable(p *Probes, at int, table []Slot, text []byte, spans []Span) {
+	mask, start := uint32(len(table)-1)*slotWords, unsafe.Pointer(unsafe.SliceData(text))
+	for _, s := range spans {
+		i, n := uint8(at), s.End-s.Start
+		if at++; n > MaxInline {
+			n = MaxInline + 1
+			p.long[i/blockLen] |= 1 << (i % blockLen)
 		}
-		keep := &KeyMasks[n]
-		from := (*[packLen]byte)(text[s.Start:])
-		a := (binary.LittleEndian.Uint64(from[0:])^pad)&keep.A ^ pad
-		b := (binary.LittleEndian.Uint64(from[8:])^pad)&keep.B ^ pad
-		c := (binary.LittleEndian.Uint64(from[16:])^pad)&keep.C ^ pad
-		keys[i].Key = Key{a, b, c}
+		row, from := &paddings[n], (*[packLen]byte)(unsafe.Add(start, s.Start))
+		a := binary.LittleEndian.Uint64(from[0:])&row.keep.A | row.pad.A
+		b := binary.LittleEndian.Uint64(from[8:])&row.keep.B | row.pad.B
+		c := binary.LittleEndian.Uint64(from[16:])&row.keep.C | row.pad.C
+		key := &p.keys[i].Key
+		key.A, key.B, key.C = a, b, c
+		high, low := bits.Mul64(a+c, b^0xd6e8feb86659fd93)
+		p.homes[i] = uint32((high^low)>>24) & mask
 	}
 }
 
-func hashPortable(homes []uint32, keys []Slot, mask uint32) {
-	for i := range homes {
-		key := &keys[i].Key
-		high, low := bits.Mul64(key.A+key.C^0x9e3779b97f4a7c15, key.B^0xd6e8feb86659fd93)
-		homes[i] = uint32((high^low)>>24) & mask
+func fetchPortable(table []Slot, homes []uint32) {
+	var offsets [ProbeLen]uint64
+	for i, home := range homes {
+		offsets[i%ProbeLen] = 8 * uint64(home)
 	}
+	Prefetch(unsafe.Pointer(&table[0]), offsets[:len(homes)])
 }
 
 // matchPortable sets the bit of each token whose home holds another key.
 func matchPortable(missed []uint64, table, keys []Slot, homes []uint32) {
-	for block := range missed {
-		var mask uint64
-		for i := min((block+1)*blockLen, len(homes)) - 1; i >= block*blockLen; i-- {
-			diff := table[homes[i]/slotWords].Key.diff(&keys[i].Key)
-			mask = mask<<1 | (diff|-diff)>>63
+	clear(missed)
+	for at := 0; at < len(homes); at += lanes {
+		h, k, mask := (*[lanes]uint32)(homes[at:]), (*[lanes]Slot)(keys[at:]), uint64(0)
+		// The last token goes first, and each shifts in the borrow of negating its difference.
+		next := func(i int) {
+			_, differs := bits.Sub64(0, slotAt(table, h[i]).Key.diff(&k[i].Key), 0)
+			mask, _ = bits.Add64(mask, mask, differs)
 		}
-		missed[block] = mask
+		next(7)
+		next(6)
+		next(5)
+		next(4)
+		next(3)
+		next(2)
+		next(1)
+		next(0)
+		missed[uint(at)/blockLen] |= mask << (uint(at) % blockLen)
 	}
 }
 
@@ -181,7 +243,7 @@ func onesPortable(dst []uint32, masks []uint64) (n int) {
 
 func bumpPortable(table []Slot, homes []uint32) {
 	for _, home := range homes {
-		table[home/slotWords].Value++
+		slotAt(table, home).Value++
 	}
 }
 

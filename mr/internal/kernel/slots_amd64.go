@@ -2,25 +2,27 @@ package kernel
 
 import "unsafe"
 
-func (k Kernel) pack(keys []Slot, text []byte, spans []Span) {
+// locate packs and hashes in two loops, because short loops overlap best.
+func (k Kernel) locate(p *Probes, at int, table []Slot, text []byte, spans []Span) {
+	keys, homes := &p.keys[at].Key.A, p.homes[at:][:len(spans)]
+	long, mask := (*byte)(unsafe.Add(unsafe.Pointer(&p.long), at/lanes)), uint32(len(table)-1)*slotWords
 	switch k {
 	case AVX512:
-		packAVX512(&keys[0].Key.A, &text[0], &spans[0].Start, len(spans))
+		packAVX512(keys, long, &text[0], &spans[0].Start, len(spans))
+		hashAVX512(homes, keys, mask)
 	case AVX2:
-		packAVX2(&keys[0].Key.A, &text[0], &spans[0].Start, len(spans))
+		packAVX2(keys, long, &text[0], &spans[0].Start, len(spans))
+		hashAVX2(homes, keys, mask)
 	default:
-		packPortable(keys, text, spans)
+		locatePortable(p, at, table, text, spans)
 	}
 }
 
-func (k Kernel) hash(homes []uint32, keys []Slot, mask uint32) {
-	switch k {
-	case AVX512:
-		hashAVX512(homes, &keys[0].Key.A, mask)
-	case AVX2:
-		hashAVX2(homes, &keys[0].Key.A, mask)
-	default:
-		hashPortable(homes, keys, mask)
+func (k Kernel) fetch(table []Slot, homes []uint32) {
+	if k == Portable {
+		fetchPortable(table, homes)
+	} else {
+		fetchAVX2(&table[0].Value, homes)
 	}
 }
 

@@ -104,99 +104,112 @@ DATA padding<>+784(SB)/8, $0xffffffffffffffff
 DATA padding<>+792(SB)/8, $0xffffffffffffffff
 GLOBL padding<>(SB), RODATA|NOPTR, $800
 
-// func packAVX2(keys *uint64, text *byte, spans *uint32, n int)
+// func packAVX2(keys *uint64, long *byte, text *byte, spans *uint32, n int)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·packAVX2(SB), NOSPLIT, $0-32
+TEXT ·packAVX2(SB), NOSPLIT, $0-40
 	MOVQ keys+0(FP), AX
-	MOVQ text+8(FP), CX
-	MOVQ spans+16(FP), DX
-	MOVQ n+24(FP), SI
+	MOVQ text+16(FP), CX
+	MOVQ spans+24(FP), DX
+	MOVQ n+32(FP), SI
 	LEAQ padding<>+0(SB), BX
 	MOVL $0x00000018, DI
+	MOVQ long+8(FP), R8
 
 step:
-	MOVL       (DX), R8
-	PREFETCHT1 12288(CX)(R8*1)
-	MOVL       4(DX), R9
-	SUBQ       R8, R9
-	CMPL       R9, DI
-	CMOVLHI    DI, R9
-	SHLL       $0x05, R9
-	VMOVDQU    (BX)(R9*1), Y0
-	VMOVDQU    (CX)(R8*1), Y1
-	VPBLENDVB  Y0, Y0, Y1, Y1
-	VMOVDQU    Y1, (AX)
-	MOVL       8(DX), R8
-	MOVL       12(DX), R9
-	SUBQ       R8, R9
-	CMPL       R9, DI
-	CMOVLHI    DI, R9
-	SHLL       $0x05, R9
-	VMOVDQU    (BX)(R9*1), Y0
-	VMOVDQU    (CX)(R8*1), Y1
-	VPBLENDVB  Y0, Y0, Y1, Y1
-	VMOVDQU    Y1, 32(AX)
-	MOVL       16(DX), R8
-	MOVL       20(DX), R9
-	SUBQ       R8, R9
-	CMPL       R9, DI
-	CMOVLHI    DI, R9
-	SHLL       $0x05, R9
-	VMOVDQU    (BX)(R9*1), Y0
-	VMOVDQU    (CX)(R8*1), Y1
-	VPBLENDVB  Y0, Y0, Y1, Y1
-	VMOVDQU    Y1, 64(AX)
-	MOVL       24(DX), R8
-	MOVL       28(DX), R9
-	SUBQ       R8, R9
-	CMPL       R9, DI
-	CMOVLHI    DI, R9
-	SHLL       $0x05, R9
-	VMOVDQU    (BX)(R9*1), Y0
-	VMOVDQU    (CX)(R8*1), Y1
-	VPBLENDVB  Y0, Y0, Y1, Y1
-	VMOVDQU    Y1, 96(AX)
-	MOVL       32(DX), R8
-	PREFETCHT1 12288(CX)(R8*1)
-	MOVL       36(DX), R9
-	SUBQ       R8, R9
-	CMPL       R9, DI
-	CMOVLHI    DI, R9
-	SHLL       $0x05, R9
-	VMOVDQU    (BX)(R9*1), Y0
-	VMOVDQU    (CX)(R8*1), Y1
-	VPBLENDVB  Y0, Y0, Y1, Y1
-	VMOVDQU    Y1, 128(AX)
-	MOVL       40(DX), R8
-	MOVL       44(DX), R9
-	SUBQ       R8, R9
-	CMPL       R9, DI
-	CMOVLHI    DI, R9
-	SHLL       $0x05, R9
-	VMOVDQU    (BX)(R9*1), Y0
-	VMOVDQU    (CX)(R8*1), Y1
-	VPBLENDVB  Y0, Y0, Y1, Y1
-	VMOVDQU    Y1, 160(AX)
-	MOVL       48(DX), R8
-	MOVL       52(DX), R9
-	SUBQ       R8, R9
-	CMPL       R9, DI
-	CMOVLHI    DI, R9
-	SHLL       $0x05, R9
-	VMOVDQU    (BX)(R9*1), Y0
-	VMOVDQU    (CX)(R8*1), Y1
-	VPBLENDVB  Y0, Y0, Y1, Y1
-	VMOVDQU    Y1, 192(AX)
-	MOVL       56(DX), R8
-	MOVL       60(DX), R9
-	SUBQ       R8, R9
-	CMPL       R9, DI
-	CMOVLHI    DI, R9
-	SHLL       $0x05, R9
-	VMOVDQU    (BX)(R9*1), Y0
-	VMOVDQU    (CX)(R8*1), Y1
+	XORL       R9, R9
+	MOVL       56(DX), R10
+	MOVL       60(DX), R11
+	SUBQ       R10, R11
+	CMPL       R11, DI
+	CMOVLHI    DI, R11
+	ADCL       R9, R9
+	SHLL       $0x05, R11
+	VMOVDQU    (BX)(R11*1), Y0
+	VMOVDQU    (CX)(R10*1), Y1
 	VPBLENDVB  Y0, Y0, Y1, Y1
 	VMOVDQU    Y1, 224(AX)
+	MOVL       48(DX), R10
+	MOVL       52(DX), R11
+	SUBQ       R10, R11
+	CMPL       R11, DI
+	CMOVLHI    DI, R11
+	ADCL       R9, R9
+	SHLL       $0x05, R11
+	VMOVDQU    (BX)(R11*1), Y0
+	VMOVDQU    (CX)(R10*1), Y1
+	VPBLENDVB  Y0, Y0, Y1, Y1
+	VMOVDQU    Y1, 192(AX)
+	MOVL       40(DX), R10
+	MOVL       44(DX), R11
+	SUBQ       R10, R11
+	CMPL       R11, DI
+	CMOVLHI    DI, R11
+	ADCL       R9, R9
+	SHLL       $0x05, R11
+	VMOVDQU    (BX)(R11*1), Y0
+	VMOVDQU    (CX)(R10*1), Y1
+	VPBLENDVB  Y0, Y0, Y1, Y1
+	VMOVDQU    Y1, 160(AX)
+	MOVL       32(DX), R10
+	PREFETCHT1 12288(CX)(R10*1)
+	MOVL       36(DX), R11
+	SUBQ       R10, R11
+	CMPL       R11, DI
+	CMOVLHI    DI, R11
+	ADCL       R9, R9
+	SHLL       $0x05, R11
+	VMOVDQU    (BX)(R11*1), Y0
+	VMOVDQU    (CX)(R10*1), Y1
+	VPBLENDVB  Y0, Y0, Y1, Y1
+	VMOVDQU    Y1, 128(AX)
+	MOVL       24(DX), R10
+	MOVL       28(DX), R11
+	SUBQ       R10, R11
+	CMPL       R11, DI
+	CMOVLHI    DI, R11
+	ADCL       R9, R9
+	SHLL       $0x05, R11
+	VMOVDQU    (BX)(R11*1), Y0
+	VMOVDQU    (CX)(R10*1), Y1
+	VPBLENDVB  Y0, Y0, Y1, Y1
+	VMOVDQU    Y1, 96(AX)
+	MOVL       16(DX), R10
+	MOVL       20(DX), R11
+	SUBQ       R10, R11
+	CMPL       R11, DI
+	CMOVLHI    DI, R11
+	ADCL       R9, R9
+	SHLL       $0x05, R11
+	VMOVDQU    (BX)(R11*1), Y0
+	VMOVDQU    (CX)(R10*1), Y1
+	VPBLENDVB  Y0, Y0, Y1, Y1
+	VMOVDQU    Y1, 64(AX)
+	MOVL       8(DX), R10
+	MOVL       12(DX), R11
+	SUBQ       R10, R11
+	CMPL       R11, DI
+	CMOVLHI    DI, R11
+	ADCL       R9, R9
+	SHLL       $0x05, R11
+	VMOVDQU    (BX)(R11*1), Y0
+	VMOVDQU    (CX)(R10*1), Y1
+	VPBLENDVB  Y0, Y0, Y1, Y1
+	VMOVDQU    Y1, 32(AX)
+	MOVL       (DX), R10
+	PREFETCHT1 12288(CX)(R10*1)
+	MOVL       4(DX), R11
+	SUBQ       R10, R11
+	CMPL       R11, DI
+	CMOVLHI    DI, R11
+	ADCL       R9, R9
+	SHLL       $0x05, R11
+	VMOVDQU    (BX)(R11*1), Y0
+	VMOVDQU    (CX)(R10*1), Y1
+	VPBLENDVB  Y0, Y0, Y1, Y1
+	VMOVDQU    Y1, (AX)
+	NOTL       R9
+	MOVB       R9, (R8)
+	INCQ       R8
 	ADDQ       $0x00000100, AX
 	ADDQ       $0x00000040, DX
 	SUBQ       $0x08, SI
@@ -248,13 +261,13 @@ DATA ordinals<>+48(SB)/8, $0x00e8e9eaebecedee
 DATA ordinals<>+56(SB)/8, $0x0000000000000000
 GLOBL ordinals<>(SB), RODATA|NOPTR, $64
 
-// func packAVX512(keys *uint64, text *byte, spans *uint32, n int)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, AVX512VL, MMX+
-TEXT ·packAVX512(SB), NOSPLIT, $0-32
+// func packAVX512(keys *uint64, long *byte, text *byte, spans *uint32, n int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VBMI, AVX512VL, MMX+
+TEXT ·packAVX512(SB), NOSPLIT, $0-40
 	MOVQ         keys+0(FP), AX
-	MOVQ         text+8(FP), CX
-	MOVQ         spans+16(FP), DX
-	MOVQ         n+24(FP), BX
+	MOVQ         text+16(FP), CX
+	MOVQ         spans+24(FP), DX
+	MOVQ         n+32(FP), BX
 	MOVL         $0x00000017, SI
 	VMOVD        SI, X0
 	VPBROADCASTD X0, Z0
@@ -262,55 +275,61 @@ TEXT ·packAVX512(SB), NOSPLIT, $0-32
 	VMOVD        SI, X1
 	VPBROADCASTB X1, Z1
 	VMOVDQU64    ordinals<>+0(SB), Z2
-	MOVL         $0x000000fe, SI
-	VMOVD        SI, X3
+	MOVQ         long+8(FP), SI
+	MOVL         $0x000000fe, DI
+	VMOVD        DI, X3
 	VPBROADCASTD X3, Z3
-	VMOVDQU64    spreads<>+0(SB), Z4
-	VMOVDQU64    spreads<>+64(SB), Z5
-	VMOVDQU64    spreads<>+128(SB), Z6
-	VMOVDQU64    spreads<>+192(SB), Z7
+	VPSRLQ       $0x20, Z1, Z4
+	VPSRLQ       $0x20, Z0, Z0
+	VMOVDQU64    spreads<>+0(SB), Z5
+	VMOVDQU64    spreads<>+64(SB), Z6
+	VMOVDQU64    spreads<>+128(SB), Z7
+	VMOVDQU64    spreads<>+192(SB), Z8
 
 step:
-	VMOVDQU64    (DX), Z8
-	VPSRLQ       $0x20, Z8, Z9
-	VPSUBD       Z8, Z9, Z9
-	VPCMPUD      $0x06, Z0, Z9, K1
-	VPSUBD       Z9, Z3, Z9
-	VPBLENDMD    Z1, Z9, K1, Z9
-	MOVL         (DX), SI
-	PREFETCHT1   12288(CX)(SI*1)
-	VMOVDQU64    (CX)(SI*1), Y10
-	MOVL         8(DX), SI
-	VINSERTI64X4 $0x01, (CX)(SI*1), Z10, Z10
-	VPERMB       Z9, Z4, Z8
-	VPCMPUB      $0x01, Z2, Z8, K1
-	VPBLENDMB    Z10, Z8, K1, Z8
-	VMOVDQU64    Z8, (AX)
-	MOVL         16(DX), SI
-	VMOVDQU64    (CX)(SI*1), Y11
-	MOVL         24(DX), SI
-	VINSERTI64X4 $0x01, (CX)(SI*1), Z11, Z11
-	VPERMB       Z9, Z5, Z8
-	VPCMPUB      $0x01, Z2, Z8, K1
-	VPBLENDMB    Z11, Z8, K1, Z8
-	VMOVDQU64    Z8, 64(AX)
-	MOVL         32(DX), SI
-	PREFETCHT1   12288(CX)(SI*1)
-	VMOVDQU64    (CX)(SI*1), Y12
-	MOVL         40(DX), SI
-	VINSERTI64X4 $0x01, (CX)(SI*1), Z12, Z12
-	VPERMB       Z9, Z6, Z8
-	VPCMPUB      $0x01, Z2, Z8, K1
-	VPBLENDMB    Z12, Z8, K1, Z8
-	VMOVDQU64    Z8, 128(AX)
-	MOVL         48(DX), SI
-	VMOVDQU64    (CX)(SI*1), Y13
-	MOVL         56(DX), SI
-	VINSERTI64X4 $0x01, (CX)(SI*1), Z13, Z13
-	VPERMB       Z9, Z7, Z8
-	VPCMPUB      $0x01, Z2, Z8, K1
-	VPBLENDMB    Z13, Z8, K1, Z8
-	VMOVDQU64    Z8, 192(AX)
+	VMOVDQU64    (DX), Z9
+	VPSRLQ       $0x20, Z9, Z10
+	VPANDQ       Z4, Z9, Z9
+	VPSUBQ       Z9, Z10, Z10
+	VPCMPUQ      $0x06, Z0, Z10, K1
+	KMOVB        K1, (SI)
+	INCQ         SI
+	VPSUBD       Z10, Z3, Z10
+	VPBLENDMQ    Z1, Z10, K1, Z10
+	MOVL         (DX), DI
+	PREFETCHT1   12288(CX)(DI*1)
+	VMOVDQU64    (CX)(DI*1), Y11
+	MOVL         8(DX), DI
+	VINSERTI64X4 $0x01, (CX)(DI*1), Z11, Z11
+	VPERMB       Z10, Z5, Z9
+	VPCMPUB      $0x01, Z2, Z9, K1
+	VPBLENDMB    Z11, Z9, K1, Z9
+	VMOVDQU64    Z9, (AX)
+	MOVL         16(DX), DI
+	VMOVDQU64    (CX)(DI*1), Y12
+	MOVL         24(DX), DI
+	VINSERTI64X4 $0x01, (CX)(DI*1), Z12, Z12
+	VPERMB       Z10, Z6, Z9
+	VPCMPUB      $0x01, Z2, Z9, K1
+	VPBLENDMB    Z12, Z9, K1, Z9
+	VMOVDQU64    Z9, 64(AX)
+	MOVL         32(DX), DI
+	PREFETCHT1   12288(CX)(DI*1)
+	VMOVDQU64    (CX)(DI*1), Y13
+	MOVL         40(DX), DI
+	VINSERTI64X4 $0x01, (CX)(DI*1), Z13, Z13
+	VPERMB       Z10, Z7, Z9
+	VPCMPUB      $0x01, Z2, Z9, K1
+	VPBLENDMB    Z13, Z9, K1, Z9
+	VMOVDQU64    Z9, 128(AX)
+	MOVL         48(DX), DI
+	VMOVDQU64    (CX)(DI*1), Y14
+	MOVL         56(DX), DI
+	VINSERTI64X4 $0x01, (CX)(DI*1), Z14, Z14
+	VPERMB       Z10, Z8, Z9
+	VPCMPUB      $0x01, Z2, Z9, K1
+	VPBLENDMB    Z14, Z9, K1, Z9
+	VMOVDQU64    Z9, 192(AX)
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000040, DX
 	SUBQ         $0x08, BX
@@ -545,9 +564,38 @@ fold:
 	VZEROUPPER
 	RET
 
-// func bumpAVX2(values *int64, homes []uint32)
+// func fetchAVX2(words *int64, homes []uint32)
+// Requires: MMX+
+TEXT ·fetchAVX2(SB), NOSPLIT, $0-32
+	MOVQ words+0(FP), AX
+	MOVQ homes_base+8(FP), CX
+	MOVQ homes_len+16(FP), DX
+
+step:
+	MOVL       (CX), BX
+	PREFETCHT0 (AX)(BX*8)
+	MOVL       4(CX), BX
+	PREFETCHT0 (AX)(BX*8)
+	MOVL       8(CX), BX
+	PREFETCHT0 (AX)(BX*8)
+	MOVL       12(CX), BX
+	PREFETCHT0 (AX)(BX*8)
+	MOVL       16(CX), BX
+	PREFETCHT0 (AX)(BX*8)
+	MOVL       20(CX), BX
+	PREFETCHT0 (AX)(BX*8)
+	MOVL       24(CX), BX
+	PREFETCHT0 (AX)(BX*8)
+	MOVL       28(CX), BX
+	PREFETCHT0 (AX)(BX*8)
+	ADDQ       $0x00000020, CX
+	SUBQ       $0x08, DX
+	JNZ        step
+	RET
+
+// func bumpAVX2(words *int64, homes []uint32)
 TEXT ·bumpAVX2(SB), NOSPLIT, $0-32
-	MOVQ values+0(FP), AX
+	MOVQ words+0(FP), AX
 	MOVQ homes_base+8(FP), CX
 	MOVQ homes_len+16(FP), DX
 
@@ -693,7 +741,7 @@ search:
 	MOVQ         (AX)(R8*1), R8
 	ANDQ         BX, R8
 	SHLQ         $0x02, R8
-	ADDQ         $0x40, SI
+	ADDQ         $0x60, SI
 	TESTL        DI, DI
 	CMOVQEQ      SI, R8
 	PREFETCHT0   (AX)(R8*1)

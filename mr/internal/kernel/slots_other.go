@@ -4,9 +4,11 @@ package kernel
 
 import "unsafe"
 
-func (Kernel) pack(keys []Slot, text []byte, spans []Span) { packPortable(keys, text, spans) }
+func (Kernel) locate(p *Probes, at int, table []Slot, text []byte, spans []Span) {
+	locatePortable(p, at, table, text, spans)
+}
 
-func (Kernel) hash(homes []uint32, keys []Slot, mask uint32) { hashPortable(homes, keys, mask) }
+func (Kernel) fetch(table []Slot, homes []uint32) { fetchPortable(table, homes) }
 
 func (Kernel) match(missed []uint64, table, keys []Slot, homes []uint32) {
 	matchPortable(missed, table, keys, homes)

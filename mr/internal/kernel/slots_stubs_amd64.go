@@ -3,10 +3,10 @@
 package kernel
 
 //go:noescape
-func packAVX2(keys *uint64, text *byte, spans *uint32, n int)
+func packAVX2(keys *uint64, long *byte, text *byte, spans *uint32, n int)
 
 //go:noescape
-func packAVX512(keys *uint64, text *byte, spans *uint32, n int)
+func packAVX512(keys *uint64, long *byte, text *byte, spans *uint32, n int)
 
 //go:noescape
 func hashAVX2(homes []uint32, keys *uint64, mask uint32)
@@ -21,7 +21,10 @@ func matchAVX2(missed *uint64, table *uint64, keys *uint64, homes []uint32)
 func matchAVX512(missed *uint64, table *uint64, keys *uint64, homes []uint32)
 
 //go:noescape
-func bumpAVX2(values *int64, homes []uint32)
+func fetchAVX2(words *int64, homes []uint32)
+
+//go:noescape
+func bumpAVX2(words *int64, homes []uint32)
 
 //go:noescape
 func displaceAVX2(evicted *uint64, keys *uint64, homes *uint32, table *uint64, misses []uint32, values *int64, sumMask int64) int

@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+	"unsafe"
 
 	"example.com/wordcount/mr/internal/kernel/guard"
 )
@@ -30,23 +31,34 @@ func TestProbeHitsExactlyTheKeysAtHome(t *testing.T) {
 		var p, portable Probes
 		for range 300 {
 			text, spans := randomSpans(t, random)
-			misses := slices.Clone(k.Probe(&p, table, text, spans))
-			Portable.Probe(&portable, table, text, spans)
-			var want []uint32
-			for i, s := range spans {
-				if key, ok := held[p.Home(uint32(i))]; !ok || key != string(text[s.Start:s.End]) {
-					want = append(want, uint32(i))
-				}
-				if key := *p.Key(uint32(i)); key != *portable.Key(uint32(i)) || min(key.Len(), MaxInline+1) != min(int(s.End-s.Start), MaxInline+1) {
-					t.Fatalf("%v packed %q as %x", k, text[s.Start:s.End], key)
-				}
-			}
-			if !slices.Equal(misses, want) {
-				t.Fatalf("%v missed %v, want %v", k, misses, want)
-			}
+			long := k.Locate(&p, table, text, spans)
+			k.Fetch(&p, table)
+			misses := k.Match(&p, table)
+			Portable.Locate(&portable, table, text, spans)
+			var wantLong, wantMisses []uint32
 			bumped := slices.Clone(table)
-			Portable.Bump(&p, bumped, len(spans))
-			if k.Bump(&p, table, len(spans)); !slices.Equal(table, bumped) {
+			for i, s := range spans {
+				token, home := string(text[s.Start:s.End]), p.Home(uint32(i))
+				key, ok := held[home]
+				switch {
+				case len(token) > MaxInline:
+					wantLong = append(wantLong, uint32(i))
+				case !ok || key != token:
+					wantMisses = append(wantMisses, uint32(i))
+				default:
+					bumped[home].Value++
+				}
+				if p.Hit(i) != (ok && key == token) {
+					t.Fatalf("%v: Hit is %v for %q", k, p.Hit(i), token)
+				}
+				if key := *p.Key(uint32(i)); key != *portable.Key(uint32(i)) || min(key.Len(), MaxInline+1) != min(len(token), MaxInline+1) {
+					t.Fatalf("%v packed %q as %x", k, token, key)
+				}
+			}
+			if !slices.Equal(misses, wantMisses) || !slices.Equal(long, wantLong) {
+				t.Fatalf("%v missed %v and %v, want %v and %v", k, misses, long, wantMisses, wantLong)
+			}
+			if k.Bump(&p, table, misses, long); !slices.Equal(table, bumped) {
 				t.Fatalf("%v bumped other slots", k)
 			}
 			for i, s := range spans {
@@ -70,12 +82,39 @@ func TestDisplaceMatchesItsTwin(t *testing.T) {
 				spans[i].End = min(s.End, s.Start+MaxInline)
 				values[i] = int64(random.Uint64()) >> (round % 2 * 60)
 			}
-			misses := k.Probe(&p, table, text, spans)
+			k.Locate(&p, table, text, spans)
+			misses := k.Match(&p, table)
 			got := k.Displace(make([]Slot, 1, 1+len(misses)), &p, table, misses, values, round%3 > 0)
 			want := Portable.Displace(make([]Slot, 1, 1+len(misses)), &p, twin, misses, values, round%3 > 0)
 			if !slices.Equal(got, want) || !slices.Equal(table, twin) {
 				t.Fatalf("%v, round %d: evicted %v, want %v", k, round, got, want)
 			}
+		}
+	}
+}
+
+func TestSearchStopsAtAnEmptyWordOrItsTag(t *testing.T) {
+	const refMask, n = 1<<6 - 1, 64
+	random := rand.New(rand.NewPCG(11, 12))
+	words := make([]uint64, n*LineLen)
+	for i := range words {
+		if i%LineLen < i/LineLen%(LineLen+4) {
+			words[i] = random.Uint64N(8)<<61 | (1 + random.Uint64N(refMask))
+		}
+	}
+	searches, want := make([]Search, n+SearchAhead), make([]Search, n+SearchAhead)
+	for i := range n {
+		tag, at := random.Uint64N(8)<<61, i*LineLen
+		searches[i] = Search{Slot: 8 * uint64(at), Tag: tag}
+		for at%LineLen < LineLen-1 && words[at] != 0 && words[at]&^refMask != tag {
+			at++
+		}
+		want[i] = Search{Slot: 8 * uint64(at), Tag: tag}
+	}
+	for _, k := range Available() {
+		got := slices.Clone(searches)
+		if k.Search(unsafe.Pointer(&words[0]), got, n, refMask); !slices.Equal(got, want) {
+			t.Errorf("%v found %v, want %v", k, got, want)
 		}
 	}
 }

@@ -22,7 +22,7 @@ const (
 	slotLen   = 32
 	slotShift = 5
 
-	packSignature  = "func(keys *uint64, text *byte, spans *uint32, n int)"
+	packSignature  = "func(keys *uint64, long *byte, text *byte, spans *uint32, n int)"
 	hashSignature  = "func(homes []uint32, keys *uint64, mask uint32)"
 	matchSignature = "func(missed *uint64, table *uint64, keys *uint64, homes []uint32)"
 )
@@ -34,7 +34,8 @@ func main() {
 	hashAVX512()
 	matchAVX2()
 	matchAVX512()
-	bump()
+	eachHome("fetch", PREFETCHT0)
+	eachHome("bump", INCQ)
 	displace()
 	search()
 	prefetch()
@@ -101,17 +102,24 @@ func packAVX2() {
 	padding, left, longest := GP64(), Load(Param("n"), GP64()), GP32()
 	LEAQ(table, padding)
 	MOVL(U32(maxInline+1), longest)
+	long := vec.Pointer("long")
 	eachStep(left, []stride{{keys, slotLen}, {spans, 8}}, func() {
-		for i := range lanes {
+		short := GP32()
+		XORL(short, short)
+		for i := lanes - 1; i >= 0; i-- {
 			at, row := token(text, spans, i), load32(spans, 8*i+4)
 			SUBQ(at.Index, row)
 			CMPL(row.As32(), longest)
 			CMOVLHI(longest, row.As32())
+			ADCL(short, short)
 			SHLL(Imm(slotShift), row.As32())
 			pad, key := vec.AVX2.Load(Mem{Base: padding, Index: row, Scale: 1}), vec.AVX2.Load(at)
 			VPBLENDVB(pad, pad, key, key)
 			VMOVDQU(key, Mem{Base: keys, Disp: slotLen * i})
 		}
+		NOTL(short)
+		MOVB(short.As8(), Mem{Base: long})
+		INCQ(long)
 	})
 	VZEROUPPER()
 	RET()
@@ -136,7 +144,9 @@ func packAVX512() {
 	w.Func("pack", packSignature)
 	keys, text, spans := vec.Pointer("keys"), vec.Pointer("text"), vec.Pointer("spans")
 	left, longest, ones, ordinal := Load(Param("n"), GP64()), w.Dwords(maxInline), w.Bytes(0xff), w.Load(ordinalTable)
-	empty := w.Dwords(emptyPad)
+	long, empty, lowHalves := vec.Pointer("long"), w.Dwords(emptyPad), ZMM()
+	VPSRLQ(Imm(32), ones, lowHalves)
+	VPSRLQ(Imm(32), longest, longest)
 	var spreaders [lanes / 2]reg.VecVirtual
 	for i := range spreaders {
 		spreaders[i] = w.Load(spreadTable.Offset(64 * i))
@@ -144,11 +154,13 @@ func packAVX512() {
 	eachStep(left, []stride{{keys, slotLen}, {spans, 8}}, func() {
 		starts, pads := w.Load(Mem{Base: spans}), ZMM()
 		VPSRLQ(Imm(32), starts, pads)
-		VPSUBD(starts, pads, pads)
-		long := K()
-		VPCMPUD(Imm(6), longest, pads, long)
+		VPSUBQ(w.And(lowHalves, starts), pads, pads)
+		isLong := K()
+		VPCMPUQ(Imm(6), longest, pads, isLong)
+		KMOVB(isLong, Mem{Base: long})
+		INCQ(long)
 		VPSUBD(pads, empty, pads)
-		VPBLENDMD(ones, pads, long, pads)
+		VPBLENDMQ(ones, pads, isLong, pads)
 		for i, spreader := range spreaders {
 			raw, pair, inKey := ZMM(), ZMM(), K()
 			VMOVDQU64(token(text, spans, 2*i), raw.AsY())
@@ -287,13 +299,14 @@ func matchAVX512() {
 	RET()
 }
 
-func bump() {
-	vec.AVX2.Func("bump", "func(values *int64, homes []uint32)")
-	values := vec.Pointer("values")
+// eachHome generates a loop that applies an instruction to a word of each home.
+func eachHome(name string, apply func(Op)) {
+	vec.AVX2.Func(name, "func(words *int64, homes []uint32)")
+	words := vec.Pointer("words")
 	homes, left := vec.Slice("homes")
 	eachStep(left, []stride{{homes, 4}}, func() {
 		for i := range lanes {
-			INCQ(slot(values, homes, i))
+			apply(slot(words, homes, i))
 		}
 	})
 	RET()

@@ -43,7 +43,7 @@ func search() {
 	MOVQ(Mem{Base: base, Index: slot, Scale: 1}, wanted)
 	ANDQ(refMask, wanted)
 	SHLQ(Imm(2), wanted)
-	ADDQ(Imm(lineSize), line)
+	ADDQ(Imm(lineSize*3/2), line)
 	TESTL(stops.As32(), stops.As32())
 	CMOVQEQ(line, wanted)
 	PREFETCHT0(Mem{Base: base, Index: wanted, Scale: 1})
