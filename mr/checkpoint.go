@@ -100,6 +100,9 @@ func (p *storePhase) count(ctx context.Context) (spilled bool, err error) {
 	if err := p.check(); err != nil {
 		return false, err
 	}
+	if err := p.addZeros(); err != nil {
+		return false, err
+	}
 
 	dictionary := p.result.dictionary
 	if err := dictionary.Seal(); err != nil {

@@ -20,9 +20,16 @@ type Job struct {
 	Input input.Options
 	// Tokens says what a key is. Each occurrence has the value 1.
 	Tokens tokens.Options
+	// Only, if set, is a list of phrases, one a line, that are counted in place of all keys. They
+	// are tokenized like the input. Each is in the result, with 0 if it is absent; under Input.By,
+	// a group has those that occur in it.
+	Only input.Source
+	// Want lets the job leave out the keys that no query will need. It may then read
+	// the input up to three times, each time with new mappers.
+	Want Want
 
 	// NewMapper replaces Tokens with the caller's code. It is called at most once
-	// for each worker, one call at a time, so a Mapper needs no locks for its own state.
+	// for each worker and pass, one call at a time, so a Mapper needs no locks for its own state.
 	NewMapper func() Mapper
 	// Reduce replaces the sum. It serves as the combiner too, so it must be
 	// associative, commutative and safe for concurrent use.
@@ -68,6 +75,8 @@ type Job struct {
 	OnGarbage func()
 	// Monitor, if set, follows the job's progress.
 	Monitor *Monitor
+
+	onlyDigest string // stands for Only in a store, once the list has been read
 }
 
 // Validate reports settings that have no meaning, alone or together.
@@ -85,7 +94,7 @@ func (j Job) Validate() error {
 	case custom && j.Store != "" && j.Name == "":
 		return errors.New("a job with its own mapper, reducer or tokenizer needs a Name to use a store")
 	}
-	for _, err := range []error{j.SpillCodec.Validate(), j.Input.Validate(), validateFormat(j.Input), j.Tokens.Validate(j.Input)} {
+	for _, err := range []error{j.SpillCodec.Validate(), j.Input.Validate(), validateFormat(j.Input), j.validateKeys()} {
 		if err != nil {
 			return err
 		}

@@ -93,6 +93,9 @@ func (r *Result) Scan(ctx context.Context, q Query, newVisitor func() func([]Pai
 // query merges, filters and ranks the pairs for consume. Those steps run side
 // by side, so each gets a share of the memory.
 func (r *Result) query(ctx context.Context, q Query, ordered bool, consume func(spill.Parts, spill.Limits) error) error {
+	if !r.answers(q) {
+		return ErrRuledOut
+	}
 	return r.work(func(scratch *spill.Runs, limits spill.Limits) error {
 		ranking, ranked := spill.Ranking{Top: q.Top, ByCount: q.ByCount}, q.Top > 0 || q.ByCount
 		if r.Grouped() && !r.joined {

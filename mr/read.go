@@ -42,6 +42,11 @@ func (p *mapPhase) units(t *schedule.Task, f *source.File, visit unit.Visitor) e
 
 // readFile is the source.Visitor that counts all of a file.
 func (p *mapPhase) readFile(t *schedule.Task, f *source.File) error {
+	if p.pruner != nil {
+		if err := p.pruner.admit(f); err != nil {
+			return err
+		}
+	}
 	return p.units(t, f, unit.ReadAll)
 }
 
@@ -98,7 +103,7 @@ func (p *mapPhase) check() error {
 		}
 	}
 	stats := p.result.monitor.Stats()
-	if stats.Skipped > 0 && stats.Keys+stats.Spills == 0 && !p.reader.HasRecords.IsSet() && !p.set.Notes.Unread.IsSet() {
+	if stats.Skipped > 0 && stats.Keys+stats.Spills == 0 && !p.madeKeys.IsSet() && !p.reader.HasRecords.IsSet() && !p.set.Notes.Unread.IsSet() {
 		return ErrAllSkipped
 	}
 	return nil

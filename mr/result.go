@@ -27,6 +27,7 @@ type Result struct {
 	settings  map[string]string // as a store keeps them
 	joined    bool              // the two sets of runs are paired, not summed
 	missing   *MissingShardError
+	proven    Want // what the keys suffice for, if some were ruled out
 
 	// The pairs are in the dictionary if there is one, and else in the runs.
 	dictionary *dict.Dictionary
@@ -152,6 +153,9 @@ func (r *Result) Lookup(key []byte) (total int64, found bool, err error) {
 		}
 		return nil
 	})
+	if err == nil && !found && !r.Complete() {
+		err = ErrRuledOut
+	}
 	return total, found && err == nil, err
 }
 

@@ -8,6 +8,7 @@ import (
 	"example.com/wordcount/mr/internal/dict"
 	"example.com/wordcount/mr/internal/kernel"
 	"example.com/wordcount/mr/internal/schedule"
+	"example.com/wordcount/mr/internal/source"
 	"example.com/wordcount/mr/internal/tokenize"
 	"example.com/wordcount/spill"
 )
@@ -25,7 +26,13 @@ func (j Job) runWithin(ctx context.Context, res resources, dictionaryLimit int64
 	if err := j.Validate(); err != nil {
 		return nil, err
 	}
-	r, err := newRun(ctx, j, res, dictionaryLimit)
+	r := &run{job: j, dictionaryLimit: cmp.Or(dictionaryLimit, res.pool.Limit()), spilled: make(chan struct{}, 1)}
+	defer func() {
+		if r.only != nil {
+			r.only.Close()
+		}
+	}()
+	err := r.prepare(ctx, res)
 	if err != nil {
 		return nil, err
 	}
@@ -45,6 +52,15 @@ type run struct {
 	keys   *tokenize.Plan
 	result *Result
 	runs   *spill.Runs
+	only   *phraseList // nil without Job.Only
+	pruner *pruner     // nil if every key is kept
+
+	dictionaryLimit int64
+	// madeKeys says that there were keys, even if none reached the dictionary.
+	madeKeys source.Flag
+	// hasNoted and skips keep a later pass from reporting what an earlier one has.
+	hasNoted bool
+	skips    int64 // in this pass
 	// spilled tells the checkpointer that a run is waiting to be committed.
 	spilled chan struct{}
 	// callbacks keeps the calls of NewMapper, OnSkip and OnNote apart.
@@ -52,37 +68,49 @@ type run struct {
 }
 
 // countOnce is the whole run of a job without a store.
-func (r *run) countOnce(ctx context.Context) error {
-	if err := r.mapAll(ctx); err != nil {
-		return err
+func (r *run) countOnce(ctx context.Context) (err error) {
+	if r.pruner = r.newPruner(); r.pruner != nil {
+		err = r.pruner.mapWanted(ctx)
+	} else {
+		err = r.mapAll(ctx, (*mapPhase).addZeros)
 	}
-	dictionary := r.result.dictionary
-	if err := dictionary.Seal(); err != nil {
+	if err != nil {
 		return err
 	}
 	spilled := !r.fits()
 	if spilled {
-		if err := dictionary.Empty(func(p spill.Parts) error { return r.spill(ctx, p) }); err != nil {
+		if err := r.result.dictionary.Empty(func(p spill.Parts) error { return r.spill(ctx, p) }); err != nil {
 			return err
 		}
 	}
 	return r.result.endMapPhase(spilled)
 }
 
-// mapAll moves all of the input into the dictionary, which spills as it must.
-func (r *run) mapAll(ctx context.Context) error {
+// mapAll is one pass. It moves all of the input into the dictionary, which spills as it must,
+// then calls end, and seals the dictionary.
+func (r *run) mapAll(ctx context.Context, end func(*mapPhase) error) (err error) {
+	defer func() { err = cmp.Or(err, r.result.dictionary.Seal()) }()
+	r.skips = 0
 	p, err := r.newMapPhase(ctx)
 	if err != nil {
 		return err
+	}
+	if r.pruner != nil {
+		r.pruner.begin(p.set)
 	}
 	var jobs []schedule.Job
 	for _, stream := range p.set.Streams {
 		jobs = append(jobs, stream.Job(p.readFile))
 	}
 	if err = p.mapAndCombine(append(jobs, p.set.List(p.readFile)...), until(ctx)); err == nil {
-		if err = p.check(); err == nil {
-			p.note()
-		}
+		err = p.check()
+	}
+	if err == nil && end != nil {
+		err = end(p)
+	}
+	if err == nil && !r.hasNoted {
+		p.note()
+		r.hasNoted = true
 	}
 	return cmp.Or(err, p.close())
 }
@@ -93,21 +121,29 @@ func (r *run) fits() bool {
 	return r.runs.Len() == 0 && room >= minQuery+r.result.Spare()+keyCopies*int64(r.result.dictionary.Longest())
 }
 
-func newRun(ctx context.Context, j Job, res resources, dictionaryLimit int64) (_ *run, err error) {
-	r := &run{job: j, spilled: make(chan struct{}, 1)}
+// prepare plans the run, and gives it an empty result.
+func (r *run) prepare(ctx context.Context, res resources) (err error) {
+	j := &r.job
 	if r.kernel, err = kernel.Default(); err != nil {
-		return nil, err
+		return err
 	}
 	keys := tokenize.Config{
 		Tokens: j.Tokens, MaxKey: res.maxKey, Kernel: r.kernel, Skip: r.skip, WholeLines: j.NewMapper != nil,
 		HasFields: j.Input.Counts || len(j.Input.AllFields()) > 0, Grouped: j.Input.By != "", SkipBad: j.Input.SkipBad,
 	}
-	if r.keys, err = tokenize.NewPlan(keys); err != nil {
-		return nil, err
+	if j.hasOnly() {
+		if err := r.loadOnly(ctx, &keys, res); err != nil {
+			return err
+		}
 	}
-	r.plan = res.planMap(j, r.keys.Footprint())
-	if r.result, err = newResult(j, res, r.plan.workers); err != nil {
-		return nil, err
+	if r.keys, err = tokenize.NewPlan(keys); err != nil {
+		return err
+	}
+	if r.plan = res.planMap(*j, r.keys.Footprint()); r.only != nil {
+		r.plan.fixed += r.only.Size()
+	}
+	if r.result, err = newResult(*j, res, r.plan.workers); err != nil {
+		return err
 	}
 	defer func() { _, err = r.result.orClose(err) }()
 	r.result.monitor.enter(PhaseCount)
@@ -116,26 +152,32 @@ func newRun(ctx context.Context, j Job, res resources, dictionaryLimit int64) (_
 	if j.Store == "" {
 		r.runs = spill.Temp(j.TempDir, j.spillConfig())
 	} else if r.runs, err = spill.Create(j.Store, j.spillConfig()); err != nil {
-		return nil, err
+		return err
 	} else {
 		ctx = context.WithoutCancel(ctx) // an interrupt must not lose a spill that it can commit
 	}
 	r.result.addRuns(r.runs)
-	if dictionaryLimit == 0 {
-		dictionaryLimit = res.pool.Limit()
-	}
+	return r.newDictionary(ctx)
+}
+
+func (r *run) newDictionary(ctx context.Context) (err error) {
 	r.result.dictionary, err = dict.New(dict.Config{
 		Kernel: r.kernel, Workers: r.plan.workers, TablePages: r.plan.tablePages,
-		Budget: r.result.budget, Limit: dictionaryLimit, MaxKey: res.maxKey, Reduce: j.Reduce,
+		Budget: r.result.budget, Limit: r.dictionaryLimit, MaxKey: r.result.resources.maxKey, Reduce: r.job.Reduce,
 		Spill: func(p spill.Parts) error { return r.spill(ctx, p) },
 	})
-	return r, err
+	return err
 }
 
 func (j Job) spillConfig() spill.Config { return spill.Config{Codec: j.SpillCodec, Reduce: j.Reduce} }
 
-// spill writes the dictionary as a sorted run.
+// spill writes the dictionary as a sorted run, unless the pruner takes it.
 func (r *run) spill(ctx context.Context, pairs spill.Parts) error {
+	if r.pruner != nil {
+		if taken, err := r.pruner.takeFull(ctx, pairs); taken {
+			return err
+		}
+	}
 	defer r.result.monitor.during(PhaseSpill)()
 	select {
 	case r.spilled <- struct{}{}:
@@ -145,10 +187,13 @@ func (r *run) spill(ctx context.Context, pairs spill.Parts) error {
 }
 
 func (r *run) skip(cause error) {
-	r.result.monitor.skipped.Add(1)
-	if r.job.OnSkip != nil {
-		r.callbacks.Lock()
-		defer r.callbacks.Unlock()
+	r.callbacks.Lock()
+	defer r.callbacks.Unlock()
+	reported := &r.result.monitor.skipped
+	if r.skips++; r.skips <= reported.Load() {
+		return
+	}
+	if reported.Add(1); r.job.OnSkip != nil {
 		r.job.OnSkip(cause)
 	}
 }

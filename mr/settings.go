@@ -25,6 +25,7 @@ const (
 	settingBy     = "by"
 	settingCounts = "counts"
 	settingShard  = "shard"
+	settingOnly   = "only"
 )
 
 // inputSettings may differ between stores that are summed or compared.
@@ -49,6 +50,7 @@ func (j Job) settings() map[string]string {
 	set("encoding", in.Encoding != "", strings.ToLower(in.Encoding))
 	set("members", len(in.Members) > 0, fmt.Sprintf("%q", in.Members))
 	set(settingShard, in.Shards > 1, fmt.Sprintf("%d/%d", in.Shard, in.Shards))
+	set(settingOnly, j.onlyDigest != "", j.onlyDigest)
 	set(settingName, j.Name != "", j.Name)
 	set(settingMapper, j.NewMapper != nil, "custom")
 	set(settingReducer, j.Reduce != nil, "custom")
@@ -66,7 +68,7 @@ func sharedSettings(stores []string, settings []map[string]string) (map[string]s
 	for i, own := range settings {
 		own = maps.Clone(own)
 		for _, name := range slices.AppendSeq(slices.Collect(maps.Keys(own)), maps.Keys(shared)) {
-			free := slices.Contains(inputSettings, name) || settings[i][settingCounts] != "" && name != settingName && name != settingReducer
+			free := slices.Contains(inputSettings, name) || settings[i][settingCounts] != "" && name != settingName && name != settingReducer && name != settingOnly
 			if name == settingBy {
 				free = settings[i][name] != "" && shared[name] != ""
 			}
@@ -109,6 +111,8 @@ func describe(name, value string) string {
 	switch name {
 	case settingName:
 		name = "a " + name
+	case settingOnly:
+		name = "Job.Only"
 	case settingMapper, settingReducer:
 		name = "a program's own " + name
 	default:

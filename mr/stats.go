@@ -28,12 +28,18 @@ const (
 type Stats struct {
 	Phase Phase // empty when nothing is under way
 
+	// Passes is how often the job has begun to read its input, which is more than once only
+	// with Job.Want. Files, Bytes, Records and Read describe the last pass, which began PassTime ago.
+	Passes   int64
+	PassTime time.Duration
+
 	Files   int64 // files and archive members begun
 	Bytes   int64 // bytes of input, after decompression
 	Records int64 // sound records that Input.Where has kept; plain text has none
 	Read    int64 // bytes of input as stored
 	Total   int64 // what Read will reach, or zero if that is unknown
 	Keys    int64 // keys in the dictionary now
+	Tokens  int64 // the sum of all values, within 64 bits, if the result is not Complete
 
 	Spills           int64 // runs written
 	SpilledBytes     int64
@@ -45,12 +51,14 @@ type Stats struct {
 
 // Monitor follows one job. Its zero value is ready for use.
 type Monitor struct {
-	skipped atomic.Int64
+	skipped, total atomic.Int64
 
 	mu         sync.Mutex
 	phases     []*Phase // those under way; the last is the current one
 	since      time.Time
 	seconds    map[Phase]float64
+	passes     int64
+	passBegan  time.Time
 	meter      *source.Meter
 	dictionary *dict.Dictionary
 	runs       []*spill.Runs
@@ -62,10 +70,11 @@ func (m *Monitor) Stats() Stats {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.account()
-	s := Stats{Phase: m.phase(), Skipped: m.skipped.Load(), Seconds: maps.Clone(m.seconds)}
+	s := Stats{Phase: m.phase(), Passes: m.passes, Tokens: m.total.Load(), Skipped: m.skipped.Load(), Seconds: maps.Clone(m.seconds)}
 	if meter := m.meter; meter != nil {
 		s.Files, s.Bytes, s.Records = meter.Files.Load(), meter.Bytes.Load(), meter.Records.Load()
 		s.Read, s.Total = meter.Progress()
+		s.PassTime = m.since.Sub(m.passBegan)
 	}
 	if m.dictionary != nil {
 		s.Keys = m.dictionary.Len()
@@ -121,10 +130,12 @@ func (m *Monitor) during(phase Phase) (leave func()) {
 	}
 }
 
+// follow begins a pass.
 func (m *Monitor) follow(meter *source.Meter, dictionary *dict.Dictionary) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.meter, m.dictionary = meter, dictionary
+	m.passes, m.passBegan = m.passes+1, time.Now()
 }
 
 func (m *Monitor) watch(runs *spill.Runs) {

@@ -2,6 +2,7 @@ package mr
 
 import (
 	"context"
+	"iter"
 	"runtime/debug"
 
 	"example.com/wordcount/mr/internal/dict"
@@ -9,6 +10,7 @@ import (
 	"example.com/wordcount/mr/internal/record"
 	"example.com/wordcount/mr/internal/schedule"
 	"example.com/wordcount/mr/internal/source"
+	"example.com/wordcount/mr/internal/tokenize"
 	"example.com/wordcount/spill/group"
 )
 
@@ -38,19 +40,41 @@ func (w *worker) close() error {
 func (p *mapPhase) mapBatch(i int, b *record.Batch) error {
 	w := &p.workers[i]
 	if w.mapper == nil {
-		w.combiner = p.result.dictionary.NewCombiner()
-		w.mapper = p.newMapper(w.combiner, w.account)
+		var sink tokenize.Sink = p.combinerOf(w)
+		if p.pruner != nil {
+			sink = &gauge{pruner: p.pruner, ctx: p.ctx, next: sink}
+		}
+		w.mapper = p.newMapper(sink, w.account)
 	}
 	return w.mapper.Map(p.ctx, b)
 }
 
-func (r *run) newMapper(combiner *dict.Combiner, account *memory.Account) batchMapper {
+func (p *mapPhase) combinerOf(w *worker) *dict.Combiner {
+	if w.combiner == nil {
+		w.combiner = p.result.dictionary.NewCombiner()
+	}
+	return w.combiner
+}
+
+// add moves pairs into the dictionary, while no worker has a batch.
+func (p *mapPhase) add(pairs iter.Seq2[[]byte, int64]) error {
+	out := &Emitter{sink: p.combinerOf(&p.workers[0]), maxKey: p.result.resources.maxKey}
+	for key, value := range pairs {
+		out.Emit(key, value)
+	}
+	if out.flush(); out.err != nil {
+		return out.err
+	}
+	return p.drain()
+}
+
+func (r *run) newMapper(sink tokenize.Sink, account *memory.Account) batchMapper {
 	if r.job.NewMapper == nil {
-		return r.keys.NewMapper(combiner, account)
+		return r.keys.NewMapper(sink, account)
 	}
 	r.callbacks.Lock()
 	defer r.callbacks.Unlock()
-	return newRecordMapper(r.job, combiner, r.result.resources.maxKey)
+	return newRecordMapper(r.job, sink, r.result.resources.maxKey)
 }
 
 // A supervisor watches over the workers until done is closed. Its error ends their work.

@@ -63,6 +63,9 @@ func (p *Plan) NewMapper(sink Sink, from memory.Reserver) *Mapper {
 		m.seen = newKeySet(m)
 		next = (&repeatFilter{mapper: m, next: next, others: m.seen}).put
 	}
+	if p.config.Only != nil && !m.isLookBack {
+		next = p.config.Only.filter(next)
+	}
 	if p.most > 1 {
 		m.ngrams = newNgramJoiner(m, next)
 		next = m.ngrams.put

@@ -4,7 +4,7 @@
 // cross. A piece goes through the stages that the options ask for:
 //
 //	text:   validate → column → normalize → tokenize
-//	tokens: lower → filter → markers → key limit → n-gram → doc-freq → group → sink
+//	tokens: lower → filter → markers → key limit → n-gram → only → doc-freq → group → sink
 //
 // Text stages rewrite bytes. Token stages pass on chunks, which are spans into
 // a text, so a token is copied only by a stage that must change or join it.
@@ -48,6 +48,8 @@ type Config struct {
 	Skip func(error)
 	// WholeLines cuts at line ends only, for a job that reads with [EachRecord].
 	WholeLines bool
+	// Only, if set, chooses the keys that are counted.
+	Only Selector
 }
 
 // A Plan is what the workers of a job share. It is safe for concurrent use, and

@@ -1,0 +1,95 @@
+package mr
+
+import (
+	"context"
+	"math"
+
+	"example.com/wordcount/mr/internal/kernel"
+	"example.com/wordcount/mr/internal/memory"
+	"example.com/wordcount/mr/internal/tokenize"
+	"example.com/wordcount/spill"
+)
+
+const (
+	// A worker reports its keys to the pruner when it has made so many.
+	reportStep = 1 << 13
+	// The dictionary's growth is judged after every growthStep keys, once it has 1/growthShare of its room.
+	growthStep  = 1 << 16
+	growthShare = 24
+	// entryMemory is the least that the dictionary takes for a key beside its bytes.
+	entryMemory = 28
+)
+
+// A gauge stands before a worker's combiner. It watches the keys go by until there is a sieve to give them to.
+type gauge struct {
+	pruner     *pruner
+	ctx        context.Context
+	next       tokenize.Sink
+	unreported int64
+	isSieved   bool
+}
+
+func (g *gauge) Count(text []byte, spans []kernel.Span) error { return g.Add(text, spans, nil) }
+
+func (g *gauge) Add(text []byte, spans []kernel.Span, values []int64) error {
+	g.unreported += int64(len(spans))
+	switch s := g.pruner.sieve.Load(); {
+	case g.isSieved:
+	case s != nil:
+		g.next, g.isSieved = s.Filter(g.next), true
+	case g.unreported >= reportStep:
+		if err := g.report(spans[len(spans)/2]); err != nil {
+			return err
+		}
+	}
+	return g.next.Add(text, spans, values)
+}
+
+func (g *gauge) report(sample kernel.Span) error {
+	p, n := g.pruner, g.unreported
+	g.unreported = 0
+	p.samples.Add(1)
+	p.sampledBytes.Add(int64(sample.End - sample.Start))
+	if p.keys.Add(n)%growthStep >= n {
+		return nil
+	}
+	return p.judgeGrowth(g.ctx)
+}
+
+// scale is how many times what has been read the input is, or zero if that is unknown.
+func (p *pruner) scale() float64 {
+	read, total := p.set.Meter.Progress()
+	return float64(total) / float64(max(read, 1))
+}
+
+// willOverflow predicts whether the dictionary fills up before the input ends. By Heaps' law a
+// vocabulary grows as a power of the text, and the share of distinct keys is a low estimate of that power.
+func (p *pruner) willOverflow() bool {
+	distinct, room := float64(p.result.dictionary.Len()), float64(p.room)
+	used := distinct * float64(entryMemory+p.sampledBytes.Load()/p.samples.Load())
+	return used >= room/growthShare && used*math.Pow(p.scale(), min(distinct/float64(p.keys.Load()), 1)) >= room
+}
+
+// judgeGrowth starts the sieve early if the dictionary is bound to fill up. That
+// spares the work of filling it, and leaves its memory for the sketch.
+func (p *pruner) judgeGrowth(ctx context.Context) error {
+	if !p.judging.TryLock() {
+		return nil
+	}
+	defer p.judging.Unlock()
+	p.mu.Lock()
+	policy := p.whenFull
+	p.mu.Unlock()
+	if policy == spillPairs && p.aside > 0 {
+		p.setAside(0)
+	}
+	if policy != startSieve || !p.willOverflow() {
+		return nil
+	}
+	free := min(p.result.resources.pool.Free()+p.aside, p.room)
+	p.setAside(max(p.aside, min(free/4*3, free-int64(p.result.resources.maxKey)-2*memory.HugePage)))
+	p.mu.Lock()
+	p.memory = p.aside
+	p.mu.Unlock()
+	return p.result.dictionary.Empty(func(pairs spill.Parts) error { return p.spill(ctx, pairs) })
+}

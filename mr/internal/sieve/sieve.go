@@ -1,0 +1,216 @@
+// Package sieve finds the keys that can matter to a question, so that only they are counted.
+//
+// For a list of phrases that is a [Set]. For the most frequent keys it is a [Sieve],
+// which takes the place of spilling once the dictionary is full:
+//
+//  1. The keys that lead so far are the candidates, and go on being counted exactly.
+//     Every other key adds to one cell of a sketch, chosen by its hash. Keys share
+//     cells, so a cell is an upper bound for each of its keys.
+//  2. If the Nth count beats every cell, no other key can reach the top, and one
+//     pass has done. Otherwise the input is read again, and only the keys whose
+//     cell reaches a threshold are counted.
+//  3. A threshold no higher than an Nth count that is already known cannot fail. If
+//     that would let too many keys through, a higher one is guessed first. The guess is
+//     proven if the Nth count then reaches it, since every dropped key is below it.
+//
+// The hashes only decide how much work is saved. All counts come from the
+// dictionary, which compares whole keys.
+package sieve
+
+import (
+	"context"
+	"iter"
+	"slices"
+	"sync"
+
+	"example.com/wordcount/mr/internal/kernel"
+	"example.com/wordcount/mr/internal/memory"
+	"example.com/wordcount/spill"
+)
+
+const (
+	// A candidate has at most candidateLen bytes, and takes candidateMemory while it is chosen.
+	candidateLen    = 128
+	candidateMemory = 600
+	maxCandidates   = 1 << 16
+	// The candidates, and the groups, each get this share of the memory.
+	sideShare = 8
+)
+
+// Config describes a sieve.
+type Config struct {
+	// Top and Min are the question. Zero leaves either out.
+	Top int
+	Min int64
+	// Grouped says that keys start with a group, within which Top applies.
+	Grouped bool
+	// Memory bounds the sieve, and Keys, if positive, is about how many keys the input will give.
+	Memory, Keys int64
+	// BypassesCombiner sends keys straight to the sketch, which pays where few of them repeat.
+	BypassesCombiner bool
+	Workers          int
+	Kernel           kernel.Kernel
+}
+
+// A Sieve rules out the keys that cannot be in the answer.
+type Sieve struct {
+	Config
+	hasher     *kernel.Hasher
+	sketch     *sketch // nil once nothing is ruled out any more
+	groups     *groups
+	candidates *Set
+	counts     []int64 // of the candidates, by their slots
+
+	histogram histogram // nil in the first pass
+
+	mu      sync.Mutex
+	filters []*filter // of the present pass
+	first   sums      // of the first pass
+	// So many keys, of so many bytes, have come from the dictionary.
+	absorbed, absorbedBytes int64
+}
+
+// New chooses the candidates among the pairs counted so far, which are still to be absorbed. It must be closed.
+func New(ctx context.Context, c Config, counted spill.Parts) (*Sieve, error) {
+	side := min(c.Memory/sideShare, maxCandidates*candidateMemory)
+	leaders := spill.NewLeaders(int(max(side/candidateMemory, 1)), candidateLen)
+	isUnfit := func(p spill.Pair) bool { return p.Value < 2 || len(p.Key) > candidateLen }
+	err := spill.Scan(ctx, counted, c.Workers, func() func([]spill.Pair) error {
+		return func(pairs []spill.Pair) error {
+			leaders.Add(slices.DeleteFunc(pairs, isUnfit))
+			return nil
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	s := &Sieve{Config: c, hasher: c.Kernel.NewHasher(), groups: newGroups(c.Grouped && c.Top > 0, side)}
+	if s.candidates, err = NewSet(s.hasher, side+memory.HugePage); err != nil {
+		return nil, err
+	}
+	for _, leader := range leaders.Pairs() {
+		s.candidates.Add(leader.Key)
+	}
+	if err = s.candidates.Seal(); err == nil {
+		s.counts = make([]int64, len(s.candidates.index))
+		s.sketch, err = newSketch(min((c.Memory-2*side)/cellSize, c.usefulCells()))
+	}
+	if err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// usefulCells is as many as keep the sum of a cell's rare keys well below the
+// threshold. More would only miss the cache more often.
+func (c Config) usefulCells() int64 {
+	const usualThreshold = 16
+	switch {
+	case c.Keys <= 0:
+		return c.Memory
+	case c.Top > 0:
+		return c.Keys * 8 / usualThreshold
+	}
+	return c.Keys * 8 / min(c.Min, usualThreshold)
+}
+
+// HasCandidates reports whether any key had been seen twice.
+func (s *Sieve) HasCandidates() bool { return s.candidates.Len() > 0 }
+
+// Absorb takes the pairs of a dictionary in the first pass. Calls must not overlap.
+func (s *Sieve) Absorb(ctx context.Context, pairs spill.Parts) error {
+	return spill.Scan(ctx, pairs, s.Workers, func() func([]spill.Pair) error {
+		return (&absorber{Sieve: s, groups: s.groups.newCursor()}).absorb
+	})
+}
+
+type absorber struct {
+	*Sieve
+	groups cursor
+	hashes [batchLen]uint64
+	values [batchLen]int64
+}
+
+func (a *absorber) absorb(all []spill.Pair) error {
+	var seen sums
+	var size int64
+	for pairs := range slices.Chunk(all, batchLen) {
+		hashes, values := a.hashes[:0], a.values[:0]
+		for _, p := range pairs {
+			hash := a.hasher.Key(p.Key)
+			seen.join(sums{hash * uint64(p.Value), p.Value})
+			size += int64(len(p.Key))
+			a.groups.enter(p.Key)
+			if slot := a.candidates.find(hash, p.Key); slot < 0 {
+				hashes, values = append(hashes, hash), append(values, p.Value)
+				a.groups.pending++
+			} else if !spill.Reducer(nil).Fold(&a.counts[slot], p.Value) {
+				return &spill.OverflowError{Key: slices.Clone(p.Key)}
+			}
+		}
+		a.sketch.add(hashes, values)
+	}
+	a.groups.flush()
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.first.join(seen)
+	a.absorbed, a.absorbedBytes = a.absorbed+int64(len(all)), a.absorbedBytes+size
+	return nil
+}
+
+// EndPass is called once the filters have had all keys, and in the first pass all pairs
+// have been absorbed. It reports whether the pass gave the same keys as the first.
+func (s *Sieve) EndPass() (isSame bool) {
+	var seen sums
+	for _, f := range s.filters {
+		f.groups.flush()
+		seen.join(f.sums)
+	}
+	if s.filters = nil; s.histogram != nil {
+		return seen == s.first
+	}
+	s.first.join(seen)
+	s.groups.close()
+	return true
+}
+
+// Total is the sum of all values, once the first pass has ended. It wraps at 64 bits.
+func (s *Sieve) Total() int64 { return s.first.total }
+
+// Candidates yields those candidates that the present pass does not count, with their totals.
+func (s *Sieve) Candidates() iter.Seq2[[]byte, int64] {
+	return func(yield func([]byte, int64) bool) {
+		if s.KeepsAll() {
+			return
+		}
+		groups := s.groups.newCursor()
+		for key := range s.candidates.All() {
+			hash := s.hasher.Key(key)
+			isCounted := s.histogram != nil && s.sketch.reaches(hash, groups.enter(key).threshold)
+			if !isCounted && !yield(key, s.counts[s.candidates.find(hash, key)]) {
+				return
+			}
+		}
+	}
+}
+
+// KeepsAll reports whether the sieve has given up, and lets every key through.
+func (s *Sieve) KeepsAll() bool { return s.sketch == nil }
+
+// Size is the memory that the sieve holds, at most.
+func (s *Sieve) Size() int64 {
+	if s.KeepsAll() {
+		return 0
+	}
+	return min(s.Memory, int64(s.sketch.cells)*cellSize+2*s.Memory/sideShare)
+}
+
+// Close gives the memory back. From then on the sieve keeps all keys.
+func (s *Sieve) Close() {
+	if s.sketch != nil {
+		s.sketch.close()
+	}
+	s.candidates.Close()
+	s.sketch, s.groups, s.counts = nil, newGroups(false, 0), nil
+}
