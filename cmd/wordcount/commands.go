@@ -62,6 +62,9 @@ func (inv *invocation) show(ctx context.Context) error {
 
 // print writes what the flags ask of a result.
 func (inv *invocation) print(ctx context.Context, w io.Writer, result *mr.Result) (output.Written, error) {
+	if !result.Complete() {
+		inv.summary, inv.Output.Query.Observe = nil, nil
+	}
 	if inv.summary != nil {
 		inv.summary.Grouped = result.Grouped()
 	}

@@ -96,7 +96,7 @@ func TestBeyondMemory(t *testing.T) {
 		"by count":     {[]string{"--sort", "count", large().path}, large().byCount},
 		"report":       {[]string{"--report", os.DevNull, "--top", "2", large().path}, "10000000\t3\n10000049\t3\n"},
 		// No one spill holds a key three times.
-		"minimum": {[]string{"--min-count", "3", large().path}, large().byCount[:strings.Index(large().byCount, "10000007\t2")]},
+		"minimum": {[]string{"--min-count", "3", "-"}, large().byCount[:strings.Index(large().byCount, "10000007\t2")]},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -104,7 +104,7 @@ func TestBeyondMemory(t *testing.T) {
 			p := s.wordcount(append(c.args, "-S", "64M", "--stats=json")...).from(strings.NewReader(large().text))
 			p.prints(c.want)
 			stats := p.stats()
-			if stats.Spills == 0 || stats.SpilledBytes == 0 || stats.Keys != largeKeys {
+			if stats.Spills == 0 || stats.SpilledBytes == 0 || stats.Keys == nil || *stats.Keys != largeKeys {
 				t.Errorf("want spills and %d keys: %s", largeKeys, &p.stderr)
 			}
 			p.peaksWithin(64 << 20)

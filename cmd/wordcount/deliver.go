@@ -65,7 +65,7 @@ func (inv *invocation) deliver(ctx context.Context, work func(io.Writer) (output
 	if inv.Stats == "" {
 		return nil
 	}
-	text, err := newStatistics(stats, inv.summary.Totals(), time.Since(start)).format(inv.Stats)
+	text, err := inv.statistics(stats, time.Since(start)).format(inv.Stats)
 	if err == nil {
 		inv.stderr.Print(text)
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -24,6 +25,9 @@ func (inv *invocation) prepareJob(ctx context.Context) error {
 			return usageError{err}
 		}
 		job.Sources, job.Input.Exclude = inv.sources(), redirections()
+		if err := inv.prepareQuestion(); err != nil {
+			return usageError{err}
+		}
 	}
 	if inv.Stopwords != "" {
 		if err := inv.loadStopwords(ctx); err != nil {
@@ -37,6 +41,24 @@ func (inv *invocation) prepareJob(ctx context.Context) error {
 	}
 	if err := job.Validate(); err != nil {
 		return usageError{err}
+	}
+	return nil
+}
+
+// prepareQuestion tells the job which keys will be printed.
+func (inv *invocation) prepareQuestion() error {
+	job := &inv.Job
+	if inv.Report == "" { // a report describes every key
+		job.Want = inv.Output.Query.Want()
+	}
+	switch list := job.Only.Path; {
+	case list == "":
+	case list != "-":
+		job.Input.Exclude = append(job.Input.Exclude, list) // in a walk, each phrase would find itself
+	case inv.readsStdin() || job.Input.FilesFrom == "-":
+		return errors.New("standard input cannot be both the input and the list for --only")
+	default:
+		job.Only = input.Reader("standard input", os.Stdin)
 	}
 	return nil
 }

@@ -10,23 +10,23 @@ import (
 
 	"example.com/wordcount/cmd/wordcount/internal/console"
 	"example.com/wordcount/mr"
-	"example.com/wordcount/mr/output"
 )
 
-// statistics is what --stats prints.
+// statistics is what --stats prints. What needs every key is nil if rare keys were ruled out.
 type statistics struct {
 	Files            int64    `json:"files"`
 	Bytes            int64    `json:"bytes"`
 	Records          int64    `json:"records"`
 	Tokens           *big.Int `json:"tokens"`
-	Keys             int64    `json:"keys"`
+	Keys             *int64   `json:"keys"`
+	Passes           int64    `json:"passes"`
 	Spills           int64    `json:"spills"`
 	SpilledBytes     int64    `json:"spilled_bytes"`
 	PeakSpilledBytes int64    `json:"peak_spilled_bytes"`
 	Skipped          int64    `json:"skipped"`
 	Seconds          seconds  `json:"seconds"`
 	PeakMemory       int64    `json:"peak_memory,omitempty"`
-	Length           length   `json:"length"`
+	Length           *length  `json:"length"`
 }
 
 type seconds struct {
@@ -43,18 +43,25 @@ type length struct {
 	StdDev float64 `json:"stddev"`
 }
 
-func newStatistics(s mr.Stats, totals output.Totals, elapsed time.Duration) statistics {
+func (inv *invocation) statistics(s mr.Stats, elapsed time.Duration) statistics {
 	round := func(seconds float64) float64 { return math.Round(seconds*1e6) / 1e6 }
-	return statistics{
-		Files: s.Files, Bytes: s.Bytes, Records: s.Records, Tokens: totals.Tokens, Keys: totals.Keys,
+	all := statistics{
+		Files: s.Files, Bytes: s.Bytes, Records: s.Records, Passes: s.Passes,
 		Spills: s.Spills, SpilledBytes: s.SpilledBytes, PeakSpilledBytes: s.PeakSpilledBytes, Skipped: s.Skipped,
 		Seconds: seconds{
 			Count: round(s.Seconds[mr.PhaseCount]), Spill: round(s.Seconds[mr.PhaseSpill]),
 			Merge: round(s.Seconds[mr.PhaseMerge]), Write: round(s.Seconds[mr.PhaseWrite]), Total: round(elapsed.Seconds()),
 		},
 		PeakMemory: peakMemory(),
-		Length:     length{totals.Length.Mean, totals.Length.Median, totals.Length.StdDev},
 	}
+	if inv.summary != nil {
+		totals := inv.summary.Totals()
+		all.Tokens, all.Keys = totals.Tokens, &totals.Keys
+		all.Length = &length{totals.Length.Mean, totals.Length.Median, totals.Length.StdDev}
+	} else if !inv.Job.Input.Counts { // whose sum may pass 64 bits
+		all.Tokens = big.NewInt(s.Tokens)
+	}
+	return all
 }
 
 // format spells s in the style "json" or "text", with the same names in both.
@@ -71,8 +78,13 @@ func (s statistics) format(style string) (string, error) {
 	row("files", "%d", s.Files)
 	size("bytes", s.Bytes)
 	row("records", "%d", s.Records)
-	row("tokens", "%d", s.Tokens)
-	row("keys", "%d", s.Keys)
+	if s.Tokens != nil {
+		row("tokens", "%d", s.Tokens)
+	}
+	if s.Keys != nil {
+		row("keys", "%d", *s.Keys)
+	}
+	row("passes", "%d", s.Passes)
 	row("spills", "%d", s.Spills)
 	size("spilled_bytes", s.SpilledBytes)
 	size("peak_spilled_bytes", s.PeakSpilledBytes)
@@ -82,6 +94,8 @@ func (s statistics) format(style string) (string, error) {
 	if s.PeakMemory > 0 {
 		size("peak_memory", s.PeakMemory)
 	}
-	row("length", "mean %.2f, median %g, stddev %.2f", s.Length.Mean, s.Length.Median, s.Length.StdDev)
+	if s.Length != nil {
+		row("length", "mean %.2f, median %g, stddev %.2f", s.Length.Mean, s.Length.Median, s.Length.StdDev)
+	}
 	return b.String(), nil
 }

@@ -86,3 +86,11 @@ func TestProgressDropsWholeFieldsToFit(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestProgressOfALaterPass(t *testing.T) {
+	s := quarterDone()
+	s.Passes, s.PassTime = 2, time.Minute
+	if got, want := fit(describe(s, time.Hour), 45), "count  1:00:00  pass 2  25%  3:00 left"; !strings.HasPrefix(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

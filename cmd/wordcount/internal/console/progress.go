@@ -58,6 +58,9 @@ func (c *Console) Progress(stats func() mr.Stats, delay time.Duration) (stop fun
 func describe(s mr.Stats, elapsed time.Duration) []string {
 	fields := []string{cmp.Or(string(s.Phase), "working"), clock(elapsed.Seconds())}
 	reading := s.Phase == mr.PhaseCount || s.Phase == mr.PhaseSpill
+	if reading && s.Passes > 1 { // the rate and the time left are those of this pass
+		fields, elapsed = append(fields, fmt.Sprintf("pass %d", s.Passes)), s.PassTime
+	}
 	if reading && s.Total > 0 && s.Read > 0 {
 		done := min(float64(s.Read)/float64(s.Total), 1)
 		fields = append(fields, fmt.Sprintf("%d%%", int(100*done)), clock(elapsed.Seconds()*(1-done)/done)+" left")

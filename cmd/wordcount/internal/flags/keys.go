@@ -61,5 +61,9 @@ func (o *Options) keyFlags() []Flag {
 	}, {
 		Name: "doc-freq", Option: "Tokens.DocFreq", set: on(&keys.DocFreq),
 		Help: "Count a key at most once in a record.",
+	}, {
+		Name: "only", Option: "Job.Only", Arg: "FILE", set: text(&o.Job.Only.Path),
+		Help: "Count just the phrases in FILE, one a line. They are tokenized like the input and may differ in length. " +
+			"Each is printed, with 0 if it is absent; with `--by`, a group has those that occur in it.",
 	}}
 }
