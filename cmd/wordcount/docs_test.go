@@ -22,7 +22,7 @@ var (
 // that starts with "$ " is a command, which a backslash continues. The lines
 // after it are all that it prints.
 func TestDocs(t *testing.T) {
-	for _, name := range []string{"datasets.md", "guide.md", "records.md", "recipes.md", "stores.md"} {
+	for _, name := range []string{"datasets.md", "guide.md", "questions.md", "records.md", "recipes.md", "stores.md"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			page, err := os.ReadFile("../../docs/" + name)
