@@ -25,7 +25,7 @@ func formatsFor(o input.Options) formatTable {
 			counts.Of(json.Format), counts.Of(csv.Format), counts.Of(parquet.Format), counts.Of(arrow.Format),
 		}
 	}
-	return formatTable{json.Format, csv.Format, csv.TSV, warc.Format, parquet.Format, arrow.Format}
+	return formatTable{json.Format, csv.Format, csv.TSV, csv.SavedTSV, warc.Format, parquet.Format, arrow.Format}
 }
 
 type formatTable []format.Format
@@ -54,7 +54,7 @@ func validateFormat(o input.Options) error {
 	}
 	var names []string
 	for _, f := range table {
-		if f.Signature == nil {
+		if f.Signature == nil && !slices.Contains(names, f.Name) {
 			names = append(names, f.Name)
 		}
 	}

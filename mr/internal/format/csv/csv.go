@@ -3,7 +3,7 @@
 //
 // A quoted cell may hold line ends, so CSV must be followed from its start. One
 // vector scanner finds the ends of cells for both the framer and the parser. TSV
-// has no quoting, and is cut at any line end.
+// without quoting is cut at any line end.
 package csv
 
 import (
@@ -13,13 +13,16 @@ import (
 	"example.com/wordcount/mr/internal/format"
 )
 
-// Format and TSV read the columns that a header names.
+// These read the columns that a header names. TSV is what a job asks for, and SavedTSV what a suffix means.
 var (
 	Format = format.Format{Name: "csv", Suffixes: []string{".csv"}, Open: func(in format.Input) (format.Layout, error) {
 		return open(in, csvDialects())
 	}}
-	TSV = format.Format{Name: "tsv", Suffixes: []string{".tsv", ".tab"}, Open: func(in format.Input) (format.Layout, error) {
+	TSV = format.Format{Name: "tsv", Open: func(in format.Input) (format.Layout, error) {
 		return open(in, append([]*dialect{newDialect('\t', false)}, csvDialects()...)) // the header may show that it is CSV
+	}}
+	SavedTSV = format.Format{Name: "tsv", Suffixes: []string{".tsv", ".tab"}, Open: func(in format.Input) (format.Layout, error) {
+		return open(in, append([]*dialect{tabDialect(in)}, csvDialects()...))
 	}}
 )
 

@@ -36,6 +36,14 @@ var cases = []struct {
 	{name: "only a header", fields: "t", text: "n,t"},
 	{name: "empty", fields: "t", text: "\n"},
 	{name: "no quoting", fields: "t", text: "title\nt\tn\n\"a\t1\nb\"\t2", want: `"a|b"`, tsv: true},
+	{name: "doubled quotes", fields: "t", text: "n\tt\n1\t\"a, b\"\n2\t\"5\"\" disk\"\n", want: `a, b|5" disk`, tsv: true},
+	{name: "a line end in quotes", fields: "t", text: "n\tt\n1\t\"a\nb\"\n", want: "a\nb", tsv: true},
+	{name: "quotes as text", fields: "t", text: "n\tt\n1\t\"a, b\"\n2\t\"c,\" d\n", want: `"a, b"|"c," d`, tsv: true},
+	{name: "quotes of either kind", fields: "t", text: "n\tt\n1\t\"a, b\"\n", fault: "may be text", tsv: true},
+	{
+		name: "a line end in quotes past the head", fields: "t", tsv: true,
+		text: "n\tt\n" + strings.Repeat("\n", format.HeadSize) + "\"a\nb\"\t1\n", fault: "may be text",
+	},
 	{name: "a header in quotes", fields: "t", text: "\"t\"\t\"n\"\n\"a\"\t1\n", want: "a", tsv: true},
 	{name: "commas under the other name", fields: "t", text: "t,n\n\"a,b\",1\n", want: "a,b", tsv: true},
 
@@ -57,7 +65,7 @@ func TestCases(t *testing.T) {
 	for _, c := range cases {
 		f := Format
 		if c.tsv {
-			f = TSV
+			f = SavedTSV
 		}
 		got, err := formattest.Check(t, f, []byte(c.text), strings.Fields(c.fields)...)
 		err = errors.Join(append(got.Bad, err)...)

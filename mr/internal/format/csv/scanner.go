@@ -11,11 +11,12 @@ import (
 type dialect struct {
 	separator byte
 	quoting   bool
+	isUnsure  bool // that there is no quoting
 	cellEnds  *kernel.ByteSet
 }
 
 func newDialect(separator byte, quoting bool) *dialect {
-	return &dialect{separator, quoting, kernel.NewByteSet(string(separator) + "\r\n")}
+	return &dialect{separator: separator, quoting: quoting, cellEnds: kernel.NewByteSet(string(separator) + "\r\n")}
 }
 
 var quoteSet = kernel.NewByteSet(`"`)

@@ -43,7 +43,7 @@ func (t *table) parse(out *format.Builder, frame []byte, offset int64) error {
 // parseRow fills the current record from the row at start, or takes the record back.
 func (t *table) parseRow(out *format.Builder, s *scanner, start int) (next int, err error) {
 	var fault error
-	cells, isEmpty := 0, true
+	cells, isEmpty, rowStart := 0, true, start
 	for endsRow := false; !endsRow; cells++ {
 		var end int
 		var sound bool
@@ -73,6 +73,8 @@ func (t *table) parseRow(out *format.Builder, s *scanner, start int) (next int, 
 	switch {
 	case isEmpty:
 		out.Drop()
+	case t.isUnsure && mayBeQuoted(s.text[rowStart:start-1], cells < len(t.columns)):
+		err = out.Reject(errMayBeQuoted)
 	case fault != nil:
 		err = out.Reject(fault)
 	case cells > len(t.columns):
