@@ -38,13 +38,19 @@ func Unexpected(err error) error {
 
 // Fatal names the source and the offset of a cause that ends the job. It keeps nil, and a cause that names them already.
 func Fatal(name string, offset int64, cause error) error {
-	if _, ok := cause.(*input.Error); ok || cause == nil {
+	if cause == nil || placed(cause) != nil {
 		return cause
 	}
 	if pathErr, ok := errors.AsType[*fs.PathError](cause); ok && pathErr.Path == name {
 		cause = pathErr.Err
 	}
 	return &input.Error{Source: name, Offset: offset, Err: cause}
+}
+
+// placed returns err if it names its source, and else nil.
+func placed(err error) *input.Error {
+	e, _ := err.(*input.Error) //nolint:errorlint // one that a mapper has wrapped is about some other job's input
+	return e
 }
 
 // Damaged is Fatal for a cause that is the input's fault, which SkipBad goes past.
@@ -60,7 +66,7 @@ func Advise(name string, offset int64, cause error, advice string) error {
 	_, noScratch := errors.AsType[scratchError](cause)
 	if err != cause && !tooLarge && !mismatch && !noScratch &&
 		!errors.Is(cause, syscall.EMFILE) && !errors.Is(cause, syscall.ENFILE) && !errors.Is(cause, context.Canceled) {
-		e := err.(*input.Error)
+		e := placed(err)
 		e.Bad, e.Advice = true, advice
 	}
 	return err
@@ -68,8 +74,8 @@ func Advise(name string, offset int64, cause error, advice string) error {
 
 // IsBad reports whether err is the input's fault.
 func IsBad(err error) bool {
-	e, ok := err.(*input.Error)
-	return ok && e.Bad
+	e := placed(err)
+	return e != nil && e.Bad
 }
 
 // SkipRecord reports a bad record and returns nil if SkipBad allows it. Otherwise it returns err.
@@ -77,7 +83,7 @@ func (s *Set) SkipRecord(err error) error {
 	if !IsBad(err) || !s.Options.SkipBad {
 		return err
 	}
-	skipped := *err.(*input.Error)
+	skipped := *placed(err)
 	if strings.Contains(skipped.Advice, "Input.SkipBad") {
 		skipped.Advice = ""
 	}

@@ -163,7 +163,7 @@ func refuse(s *source.Source, cause error) error {
 		advice = "Input.Globs can leave it out"
 	}
 	err := source.Advise(s.Name, input.NoOffset, cause, advice)
-	if e, ok := err.(*input.Error); ok && err != cause {
+	if e, ok := errors.AsType[*input.Error](err); ok && err != cause {
 		e.Advice = advice
 	}
 	return err
