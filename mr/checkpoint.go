@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"example.com/wordcount/mr/input"
 	"example.com/wordcount/mr/internal/resume"
 	"example.com/wordcount/mr/internal/schedule"
 	"example.com/wordcount/mr/internal/source"
@@ -79,7 +80,9 @@ func (p *storePhase) count(ctx context.Context) (spilled bool, err error) {
 			return false, err
 		}
 		defer func() {
-			if err != nil && wasIdle && p.commits == 1 && !source.IsBad(err) && ctx.Err() == nil && p.runs.Rollback() == nil {
+			// What one shard refuses as changed, another may take for new.
+			isRefused := err != nil && !source.IsBad(err) && ctx.Err() == nil && (p.job.Input.Shards <= 1 || !errors.Is(err, input.ErrChanged))
+			if isRefused && wasIdle && p.commits == 1 && p.runs.Rollback() == nil {
 				_ = p.runs.Commit(ctx, nil, before, p.plan.spill) // if that fails, the store only seems unfinished
 			}
 		}()

@@ -103,18 +103,19 @@ func TestChangesSinceVersion1(t *testing.T) {
 		files map[string]string // that replace log and old.gz
 		adds  string
 	}{
-		"nothing":                 {map[string]string{"log": "a\n", "long": long}, ""},
-		"growth":                  {map[string]string{"log": "a\nb\n"}, "b"},
-		"compression":             {map[string]string{"log.gz": "a\n"}, ""},
-		"rotation":                {map[string]string{"log": "c\n", "log.1.gz": "a\nb\n"}, "b c"},
-		"growth and a new name":   {map[string]string{"other": long + "b\n"}, "b"},
-		"an equal file":           {map[string]string{"log": "a\n", "second": "a\n"}, "a"},
-		"an edit":                 {map[string]string{"log": "b\n"}, "has changed"},
-		"an edit and compression": {map[string]string{"log.gz": "b\n"}, "has changed"},
+		"nothing":                  {map[string]string{"log": "a\n", "long": long}, ""},
+		"growth":                   {map[string]string{"log": "a\nb\n"}, "b"},
+		"compression":              {map[string]string{"log.gz": "a\n"}, ""},
+		"rotation":                 {map[string]string{"log": "c\n", "log.1.gz": "a\nb\n"}, "b c"},
+		"growth and a new name":    {map[string]string{"other": long + "b\n"}, "b"},
+		"growth in another folder": {map[string]string{"../moved/log": "a\nb\n"}, "b"},
+		"an equal file":            {map[string]string{"log": "a\n", "second": "a\n"}, "a"},
+		"an edit":                  {map[string]string{"log": "b\n"}, "has changed"},
+		"an edit and compression":  {map[string]string{"log.gz": "b\n"}, "has changed"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			dir := t.TempDir()
-			j := reads(dir).into(v1Store(t, write(t, dir, "log", "a\n"), write(t, dir, "long", long)))
+			dir := filepath.Join(t.TempDir(), "logs")
+			j := reads(filepath.Dir(dir)).into(v1Store(t, write(t, dir, "log", "a\n"), write(t, dir, "long", long)))
 			j.Tokens = reads().words().Tokens
 			must(t, os.RemoveAll(dir))
 			for name, text := range c.files {

@@ -46,7 +46,7 @@ func (j job) words() job { return j.calling(func() {}) }
 // saved returns the counts of a store, and whether it is finished.
 func saved(t *testing.T, store string) (counts, bool) {
 	t.Helper()
-	result, err := mr.Job{}.Open(t.Context(), store)
+	result, err := mr.Job{Partial: true}.Open(t.Context(), store)
 	must(t, err)
 	finished := result.Finished()
 	c, err := drain(t.Context(), result)
@@ -331,4 +331,38 @@ func TestStreams(t *testing.T) {
 	from(long+" more").refuses(t, "pipe", "earlier one")
 	from(long[:17_000]).refuses(t, "pipe", "earlier one")
 	from(long).check(t, "a", "a", "a b", long)
+}
+
+func TestOtherFilesOfTheSameInputDoNotFinishAStore(t *testing.T) {
+	for _, way := range []string{"globs", "a list", "moved files", "an equal file"} {
+		dir := t.TempDir()
+		days := filepath.Join(dir, "days")
+		first, bad, other := write(t, days, "mon.1", "a"), write(t, days, "mon.2.gz", gzipped([]byte("b"))[:15]), write(t, dir, "more/tue.1", "c")
+		monday := reads(days).words().into(t.TempDir())
+		monday.Threads, monday.Checkpoint = 1, 20*time.Millisecond
+		tuesday, next := monday, func() {}
+		tuesday.Sources = input.Paths(filepath.Dir(other))
+		switch way {
+		case "globs":
+			monday.Sources, monday.Input.Globs = input.Paths(dir), []string{"mon*"}
+			tuesday.Sources, tuesday.Input.Globs = input.Paths(dir), []string{"tue*"}
+		case "a list":
+			monday.Sources, monday.Input.FilesFrom = nil, write(t, dir, "list", first+"\n"+bad)
+			tuesday, next = monday, func() { write(t, dir, "list", other) }
+		case "moved files":
+			monday.Sources, next = input.Paths(first, bad), func() { must(t, os.Rename(days, days+"2")) }
+		case "an equal file":
+			write(t, dir, "more/mon.1", "a")
+		}
+		slow := monday.calling(func() { time.Sleep(200 * time.Millisecond) }) // so that a checkpoint comes
+		if _, err := slow.runIn(t.Context()); err == nil {
+			t.Fatalf("%s: the damage was not seen", way)
+		} else if got, _ := saved(t, monday.Store); got["a"] == 0 {
+			t.Fatalf("%s: no checkpoint was taken", way)
+		}
+		next()
+		if got, err := tuesday.runIn(t.Context()); err != nil || got.finished {
+			t.Errorf("%s: the store is finished, or gave %v", way, err)
+		}
+	}
 }

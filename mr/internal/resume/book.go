@@ -1,6 +1,7 @@
 package resume
 
 import (
+	"cmp"
 	"fmt"
 	"math/bits"
 	"sync"
@@ -26,10 +27,11 @@ func Footprint(limit int64) int64 {
 // committed ones. It looks up one key at a time, so its memory does not grow with the number of files.
 type book struct {
 	store   Store
+	isShard bool
 	limit   int64
 	backlog chan struct{}
 
-	// filter is a Bloom filter of the slots and openings, which spares a new file all look-ups.
+	// filter is a Bloom filter of the slots, openings and lineages, which spares a new file all look-ups.
 	// A run that meets only known files never fills it.
 	filter     []atomic.Uint64
 	fillFilter func() error
@@ -40,15 +42,15 @@ type book struct {
 	size    int64
 }
 
-func newBook(s Store, limit int64) *book {
+func newBook(s Store, isShard bool, limit int64) *book {
 	b := &book{
-		store: s, limit: min(limit/backlogShare, maxBacklog), backlog: make(chan struct{}, 1),
+		store: s, isShard: isShard, limit: min(limit/backlogShare, maxBacklog), backlog: make(chan struct{}, 1),
 		filter: make([]atomic.Uint64, min(limit/filterShare, maxFilter)/8), changed: map[string][]byte{},
 	}
 	b.fillFilter = sync.OnceValue(func() error {
 		err := b.scan("", string(slotEntry), func(key, _ []byte) bool { b.mark(hash(string(key))); return true })
-		if err == nil {
-			err = b.scan("", string(openingEntry), func(key, _ []byte) bool { b.mark(numberAt(key, 0)); return true })
+		for _, kind := range []string{string(openingEntry), string(lineageEntry)} {
+			err = cmp.Or(err, b.scan("", kind, func(key, _ []byte) bool { b.mark(numberAt(key, 0)); return true }))
 		}
 		b.isFilled.Store(err == nil)
 		return err
@@ -66,7 +68,7 @@ func (b *book) mark(hash int64) {
 	word.Or(mask)
 }
 
-// mayHave is false if no slot has that hash, and no earlier run left such an opening.
+// mayHave is false if no slot has that hash, and no earlier run left such an opening or lineage.
 func (b *book) mayHave(hash int64) bool {
 	word, mask := b.probe(hash)
 	return !b.isFilled.Load() || word.Load()&mask == mask
@@ -146,7 +148,7 @@ func (b *book) changes() entries {
 			}
 			if r := new(record); key[0] == recordEntry && decode(value, r) {
 				r.ID = numberAt([]byte(key), 0)
-				for key := range r.index {
+				for _, key := range r.index(b.isShard) {
 					if !yield([]byte(key), present) {
 						return
 					}

@@ -18,6 +18,7 @@ const (
 	recordEntry      = 'R'
 	openingEntry     = 'O'
 	evidenceEntry    = 'E'
+	lineageEntry     = 'L'
 	streamEntry      = 's'
 	streamStartEntry = 'S'
 )
@@ -43,7 +44,8 @@ type entry interface{ code(c *coder) }
 type slot struct {
 	Stamp  source.Stamp
 	Record int64 // zero for a file that has parts
-	Done   bool  // all of the file is counted; not kept for a part
+	// Done is zero unless all of the file is counted, and then the selection under which it was. A part has none.
+	Done int64
 }
 
 func slotKey(path, part string) string {
@@ -55,8 +57,7 @@ func slotKey(path, part string) string {
 
 func (s *slot) code(c *coder) {
 	c.stamp(&s.Stamp)
-	c.numbers(&s.Record)
-	c.flags(&s.Done)
+	c.numbers(&s.Record, &s.Done)
 }
 
 // A record says how much of some content has been counted, and where it was last seen.
@@ -118,17 +119,20 @@ func (p *place) evidence() [3][3]int64 {
 	}
 }
 
-// index yields the keys by which the record is found. Their values say nothing.
+// index returns the keys by which the record is found. Their values say nothing.
 // They are never deleted, since what was once counted stays so.
-func (r *record) index(yield func(key string) bool) {
-	if r.Length == 0 || r.Opening == 0 || !yield(key(openingEntry, r.Opening, r.Length)) {
-		return
+func (r *record) index(isShard bool) []string {
+	if r.Length == 0 || r.Opening == 0 {
+		return nil
 	}
+	keys := append(make([]string, 0, 8), key(openingEntry, r.Opening, r.Length))
 	for _, e := range r.evidence() {
-		if !yield(evidenceKey(r.Digest, e[0], e[1], e[2], r.ID)) {
-			return
-		}
+		keys = append(keys, evidenceKey(r.Digest, e[0], e[1], e[2], r.ID))
 	}
+	for _, h := range r.lineage(isShard) {
+		keys = append(keys, key(lineageEntry, h, r.ID))
+	}
+	return keys
 }
 
 // A value is a version byte and then fields: a number or flag is an unsigned

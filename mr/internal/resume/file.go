@@ -47,9 +47,10 @@ func (l *Ledger) Read(t *schedule.Task, from *source.File) (err error) {
 	if err != nil {
 		return err
 	}
-	if f.before.Done {
+	if f.before.Done == f.selection() || f.before.Done != 0 && f.before.Record != 0 {
 		if now, _ := f.currentStamp(); now == f.before.Stamp {
 			l.notePassed(true, now.Size)
+			f.stamp = now
 			return nil
 		}
 	}
@@ -70,6 +71,17 @@ func (l *Ledger) Read(t *schedule.Task, from *source.File) (err error) {
 	return f.end()
 }
 
+// selection stands for the options that decide which members, or whether any, of the file are read.
+func (f *file) selection() int64 {
+	n := int64(1)
+	for i, isSet := range []bool{f.Set.Options.Hidden, f.Set.Options.Text, f.source.Root == ""} {
+		if isSet {
+			n |= 2 << i
+		}
+	}
+	return n
+}
+
 // claim is false for a file that this run is reading already.
 func (l *Ledger) claim(f *file) bool {
 	l.mu.Lock()
@@ -87,6 +99,7 @@ func (l *Ledger) release(f *file, err error) {
 	delete(l.files, f.path)
 	if err == nil && !f.isDeferred.Load() {
 		delete(l.pending.partial, f.path)
+		l.noteWitness(f)
 	} else if l.pending.partial[f.path].Unverified && f.source.IsCondemned() {
 		l.isSpoilt = true
 	}
@@ -122,7 +135,7 @@ func (f *file) open() (err error) {
 
 // checkShards refuses a file that has been compressed or unpacked, which may have moved it to another shard.
 func (f *file) checkShards(isKnown bool) (err error) {
-	if isKnown || f.Set.Options.Shards <= 1 {
+	if isKnown || !f.book.isShard {
 		return nil
 	}
 	stem, looked := codec.TrimSuffix(f.path), 0
@@ -168,13 +181,18 @@ func (f *file) end() error {
 	if err := f.checkLostUnits(); err != nil {
 		return err
 	}
-	if !f.isDeferred.Load() {
-		isDone := !f.isIncomplete.Load() && !f.source.IsDamaged()
-		record := f.rootRecord.Load()
-		if !isDone {
-			record = cmp.Or(record, f.before.Record)
+	if f.book.isShard && f.rootRecord.Load() == 0 { // it may have been this shard's, and be another's now
+		whole := place{Path: f.path, Stamp: f.stamp, Modified: f.stamp.Modified}
+		if err := f.putOff(f.checkLineage(&whole, "a store of one shard cannot follow a file that has changed")); err != nil {
+			return err
 		}
-		f.book.put(slotKey(f.path, ""), &slot{Stamp: f.stamp, Record: record, Done: isDone})
+	}
+	if !f.isDeferred.Load() {
+		s := slot{Stamp: f.stamp, Record: f.rootRecord.Load(), Done: f.selection()}
+		if f.isIncomplete.Load() || f.source.IsDamaged() {
+			s.Record, s.Done = cmp.Or(s.Record, f.before.Record), 0
+		}
+		f.book.put(slotKey(f.path, ""), &s)
 		return nil
 	}
 	f.mu.Lock()

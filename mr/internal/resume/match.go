@@ -66,10 +66,12 @@ func (p *progress) match(found *findings, own *record) (*record, error) {
 			return r, err
 		}
 	}
-	if own != nil && own.Length > 0 {
+	// An empty log that is rotated over the oldest is another file, and no edit.
+	isRotated := own != nil && len(p.openings) == 0 && p.here.Part == "" && p.here.Divided == 0 && own.Stamp.Inode != p.stamp.Inode
+	if own != nil && own.Length > 0 && !isRotated {
 		return nil, source.Fatal(p.about.Name, input.NoOffset, input.ErrChanged)
 	}
-	return nil, p.old.checkDebts(p)
+	return nil, cmp.Or(p.old.checkDebts(p), p.checkLineage(&p.here, "it does not start with what was counted of that"))
 }
 
 // matchElsewhere tries the records that have had some content, those with the best evidence first.
@@ -87,18 +89,19 @@ func (p *progress) matchElsewhere(content digest.Digest, isLonger, displaces boo
 	var kin kinship
 	var lot fate
 	for _, list := range lists {
+		var failure error
 		err := p.eachRecord(evidenceKey(content, list...), isLonger, func(candidate *record) (more bool) {
 			if r = candidate; r.Path != p.path || r.Part != p.here.Part {
-				lot = p.fateOf(r)
+				lot, failure = p.fateOf(r)
 				kin = p.judge(r, lot, content, isLonger)
 			}
 			// Only a file that was plainly moved here explains that; a weaker likeness could hide an edit.
 			if displaces && (kin != moved || r.Digest != content || isLonger && !r.Stamp.IsSameFile(p.stamp) && !isNamedAfter(p.here.Name, r.Name)) {
 				kin = unrelated
 			}
-			return kin == unrelated
+			return kin == unrelated && failure == nil
 		})
-		if err != nil {
+		if err = cmp.Or(err, failure); err != nil {
 			return nil, err
 		} else if kin != unrelated {
 			break
@@ -163,7 +166,7 @@ func (p *progress) judge(r *record, lot fate, content digest.Digest, isLonger bo
 	case lot == replaced: // as when a log is rotated
 		return moved
 	case !isLonger:
-		if isSameTime(r.Modified, p.here.Modified) {
+		if isSameTime(r.Modified, p.here.Modified) || r.Length >= enoughToTell && isNamedAfter(name, oldName) {
 			return moved
 		}
 	case r.Length >= enoughToTell || !r.Ended:
@@ -183,6 +186,7 @@ func (p *progress) judge(r *record, lot fate, content digest.Digest, isLonger bo
 func (p *progress) judgeBeside(r *record, isSameName bool) kinship {
 	root := p.source.Root
 	isSibling := r.Path == p.path || root != "" && strings.HasPrefix(r.Path, strings.TrimSuffix(root, string(filepath.Separator))+string(filepath.Separator))
+	_, isGivenToo := p.roots.over(r.Path)
 	switch {
 	case !isSameName:
 		return unrelated
@@ -192,6 +196,8 @@ func (p *progress) judgeBeside(r *record, isSameName bool) kinship {
 		return moved
 	case isSibling && r.Name != p.here.Name:
 		return unrelated // like the licences in two folders of one tree
+	case isGivenToo && !isSameTime(r.Modified, p.here.Modified) && (r.Name != p.here.Name || r.Part != "" && p.here.Part != ""):
+		return unrelated // like the logs of two days, which one run over these inputs would both count
 	}
 	return copied
 }
@@ -208,21 +214,22 @@ func isSameTime(a, b int64) bool {
 	return a == b || a/second == b/second && (a%second == 0 || b%second == 0)
 }
 
-func (p *progress) fateOf(r *record) fate {
+func (f *file) fateOf(r *record) (fate, error) {
 	var s slot
-	now, err := source.StampOf(r.Path)
-	if ok, _ := p.book.get(slotKey(r.Path, r.Part), &s); err != nil || ok && s.Record != r.ID || isGone(r.Path) {
-		return gone
-	}
-	switch {
-	case now == r.Stamp:
-		return intact
+	ok, err := f.book.get(slotKey(r.Path, r.Part), &s)
+	switch now, noFile := source.StampOf(r.Path); {
+	case noFile != nil || ok && s.Record != r.ID || isGone(r.Path):
+		return gone, err
+	case now == r.Stamp || r.Path == f.path && r.Stamp == f.stamp:
+		return intact, err
+	case r.Path == f.path: // it has not been met again in the archive that is being read
+		return replaced, err
 	case r.Start == notInFile && now.Size == r.Stamp.Size && now.Inode == r.Stamp.Inode && now.Born == r.Stamp.Born:
-		return changed // it has been touched, for all that can be seen without decoding it
+		return changed, err // it has been touched, for all that can be seen without decoding it
 	case r.Start != notInFile && startsWith(r):
-		return changed
+		return changed, err
 	}
-	return replaced
+	return replaced, err
 }
 
 // startsWith reports whether the file of a record still has its content. One that cannot be read may have.

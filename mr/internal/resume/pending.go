@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"example.com/wordcount/mr/internal/source"
 	"example.com/wordcount/mr/internal/walk"
@@ -38,6 +39,9 @@ type root struct {
 const (
 	streamRoot = "a stream"
 	listRoot   = "the list " // and its path
+	// Two runs may name the same folder or list, and select other files from it. So the
+	// first file that a run counts is its witness, and only a run that meets it can end the same work.
+	witnessRoot = "the input that holds " // and its path
 )
 
 func (p *pending) isEmpty() bool { return len(p.roots)+len(p.partial) == 0 }
@@ -135,6 +139,8 @@ func (l *Ledger) revert() error {
 		return nil
 	}
 	clear(l.pending.partial)
+	// The store may forget the witnesses, and then could not follow them.
+	maps.DeleteFunc(l.pending.roots, func(path string, _ root) bool { return strings.HasPrefix(path, witnessRoot) })
 	return l.Store.Revert(encode(&l.pending))
 }
 
@@ -165,6 +171,7 @@ func (l *Ledger) nextFallback() spill.Fallback {
 func (l *Ledger) noteRoots(hasEnded bool) {
 	if !hasEnded {
 		maps.Copy(l.pending.roots, l.roots)
+		maps.Copy(l.pending.roots, l.witnesses)
 		return
 	}
 	dirs := map[[2]int64]bool{}
@@ -172,20 +179,39 @@ func (l *Ledger) noteRoots(hasEnded bool) {
 		dirs[[2]int64{r.stamp.Inode, r.stamp.Born}] = r.stamp.Born != 0
 	}
 	maps.DeleteFunc(l.pending.roots, func(path string, r root) bool {
+		if file, ok := strings.CutPrefix(path, witnessRoot); ok {
+			_, isMet := l.witnesses[path]
+			now, _ := source.StampOf(file)
+			return isMet || now != r.stamp && !isGone(filepath.Dir(file)) // one that was deleted or changed may be left out
+		}
 		_, isCovered := l.roots.over(path)
 		// A file that is gone holds nothing up, unless it is among the partial ones.
 		return isCovered || dirs[[2]int64{r.stamp.Inode, r.stamp.Born}] || !r.isDir && isGone(path)
 	})
 }
 
-// noteMove follows a record from its old path: the work that was pending there is now this run's.
-func (l *Ledger) noteMove(old string) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	delete(l.pending.partial, old)
-	if path, ok := l.pending.roots.over(old); ok && (isGone(path) || !l.isAmongInputs(old)) {
-		delete(l.pending.roots, path)
-		maps.Copy(l.pending.roots, l.roots)
+// noteWitness hears of each file that has been read to its end, or passed over.
+func (l *Ledger) noteWitness(f *file) {
+	if _, ok := l.pending.roots[witnessRoot+f.path]; ok || len(l.witnesses) == 0 && f.hasCounted.Load() && !f.source.IsRemote() {
+		l.witnesses[witnessRoot+f.path] = root{stamp: f.stamp}
+	}
+}
+
+// noteMove follows a record from its old path to f. If the old input is gone, or f
+// goes on with a long file that was half counted, the work that was pending there is now this run's.
+func (f *file) noteMove(old string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	pending := &f.pending
+	_, wasOpen := pending.partial[old]
+	delete(pending.partial, old)
+	if _, ok := pending.roots[witnessRoot+old]; ok {
+		delete(pending.roots, witnessRoot+old)
+		pending.roots[witnessRoot+f.path] = root{stamp: f.stamp}
+	}
+	if path, ok := pending.roots.over(old); ok && (isGone(path) || wasOpen && f.stamp.Size >= enoughToTell && !f.isAmongInputs(old)) {
+		delete(pending.roots, path)
+		maps.Copy(pending.roots, f.roots)
 	}
 }
 

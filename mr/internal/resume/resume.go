@@ -7,7 +7,8 @@
 // up by its first bytes, and nearly always nothing starts like it, so it is
 // counted at once, and digested on the way. Otherwise it is read first, to see
 // which counted content it starts with (survey.go), and whether it is that
-// content's file or just an equal one (match.go). What is left is then counted.
+// content's file or just an equal one (match.go). What is left is then counted,
+// unless it descends from a file whose counted content is lost (lineage.go).
 //
 // Records change in memory (book.go) and are committed with the counts, together
 // with a note of what is unfinished (pending.go). docs/store-format.md lists the entries.
@@ -70,8 +71,10 @@ type Ledger struct {
 	units    map[*progress]bool
 	deferred []*source.File
 	lease    *memory.Lease // for deferred
-	isFinal  bool          // all files but the deferred have been read
-	isSpoilt bool          // committed counts come from a file that has turned out damaged
+	// witnesses are the roots that files of this run have set up or met.
+	witnesses roots
+	isFinal   bool // all files but the deferred have been read
+	isSpoilt  bool // committed counts come from a file that has turned out damaged
 	// atCandidate lists the unverified files in the commit that is to become the fallback.
 	atCandidate map[string]bool
 }
@@ -80,8 +83,9 @@ type Ledger struct {
 // whose checksums this run cannot go on to verify.
 func Open(c Config) (_ *Ledger, err error) {
 	l := &Ledger{
-		Config: c, book: newBook(c.Store, c.Budget.Pool().Limit()), run: rand.Int64(), roots: rootsOf(c.Set),
+		Config: c, book: newBook(c.Store, c.Set.Options.Shards > 1, c.Budget.Pool().Limit()), run: rand.Int64(), roots: rootsOf(c.Set),
 		streams: map[streamID]*streamCount{}, cursors: map[string]string{}, files: map[string]*file{}, units: map[*progress]bool{},
+		witnesses: roots{},
 	}
 	if err := l.loadPending(); err != nil {
 		return nil, err

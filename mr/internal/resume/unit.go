@@ -1,9 +1,11 @@
 package resume
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"path"
 	"path/filepath"
+	"slices"
 
 	"example.com/wordcount/mr/input"
 	"example.com/wordcount/mr/internal/schedule"
@@ -35,7 +37,7 @@ func (f *file) readUnit(t *schedule.Task, u unit.Unit) (err error) {
 	}
 	if own != nil && own.Stamp == f.stamp && own.Ended {
 		p.adopt(own)
-		return nil
+		return t.Yield()
 	}
 	if p.openings, err = openingsOf(u, p.about); err != nil {
 		return source.Damaged(p.about.Name, input.NoOffset, err)
@@ -51,9 +53,9 @@ func (f *file) readUnit(t *schedule.Task, u unit.Unit) (err error) {
 	}
 	switch {
 	case err != nil:
-		return f.putOff(err)
+		return cmp.Or(f.putOff(err), t.Yield())
 	case p.record.Ended:
-		return nil
+		return t.Yield() // or an archive of known members would hold off every checkpoint
 	case found.isConsumed:
 		f.needsPass.Store(true)
 		return nil
@@ -78,7 +80,7 @@ func (p *progress) locate() {
 // identify gives the unit its record: one that the store has, a copy of one, or a new one.
 func (p *progress) identify(found *findings, own *record) error {
 	r := &record{Epoch: p.pending.epoch}
-	if len(found.prefixes) > 0 || own != nil || p.old != nil {
+	if len(found.prefixes) > 0 || own != nil || p.old != nil || slices.ContainsFunc(p.here.lineage(p.book.isShard), p.book.mayHave) {
 		p.matching.Lock()
 		defer p.matching.Unlock()
 		known, err := p.match(found, own)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"io"
 	"math"
+	"path"
 	"path/filepath"
 	"slices"
 
@@ -19,13 +20,16 @@ import (
 // they are stored. The first time that such a file is met again, it is checked by
 // that sample, read once, and given records like any other. Its old entry is then taken.
 
-// mostLost is how many of the files that have left a folder a new file there is compared with.
-const mostLost = 256
+// A new file is compared with so many of the files that have left its folder,
+// and with those of its name in so many of the folders that are gone.
+const mostLost, mostLostFolders = 256, 64
 
 // legacy finds the entries of version 1. Its fields are guarded by the ledger's matching.
 type legacy struct {
 	*Ledger
 	lost map[string][]*v1File // by folder
+	// lostFolders are some of those that held files and are gone; nil until they have been looked for.
+	lostFolders []string
 }
 
 // A legacyFile is what version 1 knew of a file: its own entry, or else those that it may stem from.
@@ -65,9 +69,9 @@ func (l *legacy) entryAt(path, taker string) (*v1File, error) {
 	return e, nil
 }
 
-func (l *legacy) take(e *v1File, by string) {
-	if l.book.put(string(takenEntry)+e.path, &pathEntry{by}); e.path != by {
-		l.noteMove(e.path)
+func (l *legacy) take(e *v1File, by *file) {
+	if l.book.put(string(takenEntry)+e.path, &pathEntry{by.path}); e.path != by.path {
+		by.noteMove(e.path)
 	}
 }
 
@@ -83,7 +87,7 @@ func (l *legacy) find(f *file) (*legacyFile, error) {
 	l.matching.Lock()
 	defer l.matching.Unlock()
 	taker := f.path
-	if f.before.Done { // whatever it took has been replaced by records
+	if f.before.Done != 0 { // whatever it took has been replaced by records
 		taker = ""
 	}
 	isSame := func(e *v1File) bool { return e != nil && e.size == f.stamp.Size && e.sampled == sampled }
@@ -103,7 +107,7 @@ func (l *legacy) find(f *file) (*legacyFile, error) {
 		return &legacyFile{others: others}, err
 	}
 	if e.path == f.path || !e.isInPlace() {
-		l.take(e, f.path)
+		l.take(e, f)
 	}
 	return &legacyFile{entry: e, isSame: isSame(e)}, nil
 }
@@ -139,7 +143,7 @@ func (l *legacy) findUnfinished(f *file, taker string) (*v1File, error) {
 	return e, nil
 }
 
-// findLost returns the finished files of f's folder that it may have grown from or been compressed from.
+// findLost returns the finished files that f may have grown from or been compressed from.
 func (l *legacy) findLost(f *file) (others []*v1File, err error) {
 	add := func(list *[]*v1File, path string, evenInPlace bool) {
 		e, failure := l.entryAt(path, "")
@@ -147,7 +151,7 @@ func (l *legacy) findLost(f *file) (others []*v1File, err error) {
 			*list = append(*list, e)
 		}
 	}
-	folder, _ := filepath.Split(f.path)
+	folder, name := filepath.Split(f.path)
 	lost, isKnown := l.lost[folder]
 	if !isKnown {
 		prefix := string(v1FileEntry) + folder
@@ -159,11 +163,29 @@ func (l *legacy) findLost(f *file) (others []*v1File, err error) {
 		})
 		l.lost[folder], err = lost, cmp.Or(err, scanErr)
 	}
-	add(&others, f.path, true)
-	if plain := codec.TrimSuffix(f.path); plain != f.path {
-		add(&others, plain, true)
+	err = cmp.Or(err, l.findLostFolders())
+	for _, folder := range append([]string{folder}, l.lostFolders...) {
+		if add(&others, folder+name, true); codec.TrimSuffix(name) != name {
+			add(&others, folder+codec.TrimSuffix(name), true)
+		}
 	}
 	return append(others, lost...), err
+}
+
+func (l *legacy) findLostFolders() error {
+	if l.lostFolders != nil {
+		return nil
+	}
+	l.lostFolders = []string{}
+	var last string
+	return l.book.scan("", string(v1FileEntry), func(key, _ []byte) bool {
+		if folder, _ := filepath.Split(string(key[1:])); folder != last && !slices.Contains(l.lostFolders, folder) {
+			if last = folder; isGone(filepath.Clean(folder)) {
+				l.lostFolders = append(l.lostFolders, folder)
+			}
+		}
+		return len(l.lostFolders) < mostLostFolders
+	})
 }
 
 // A legacyCheck compares the start of a unit with what version 1 counted.
@@ -237,10 +259,10 @@ func (o *legacyFile) match(p *progress, found *findings) (*record, error) {
 		if c.entry != nil {
 			if e, err := p.legacy.entryAt(c.entry.path, ""); err != nil {
 				return nil, err
-			} else if e == nil || e.size < enoughToTell && isGone(e.path) && !isNamedAfter(p.path, e.path) {
+			} else if e == nil || e.size < enoughToTell && isGone(e.path) && !isNamedAfter(p.path, e.path) && filepath.Base(e.path) != path.Base(p.here.Name) {
 				continue
 			} else if !e.isInPlace() {
-				p.legacy.take(e, p.path)
+				p.legacy.take(e, p.file)
 			}
 		}
 		r := &record{Position: c.position}
@@ -254,13 +276,13 @@ func (o *legacyFile) match(p *progress, found *findings) (*record, error) {
 // checkDebts refuses a unit that matches nothing, if version 1 counted other bytes under its name and no file has them now.
 func (o *legacyFile) checkDebts(p *progress) error {
 	for i := 0; o != nil && i < len(o.others); i++ {
-		if path := o.others[i].path; codec.TrimSuffix(path) == codec.TrimSuffix(p.path) && o.others[i].size > 0 {
-			if e, err := p.legacy.entryAt(path, ""); err != nil {
+		if old := o.others[i].path; codec.TrimSuffix(old) == codec.TrimSuffix(p.path) && o.others[i].size > 0 {
+			if e, err := p.legacy.entryAt(old, ""); err != nil {
 				return err
-			} else if e != nil && path == p.path {
+			} else if e != nil && old == p.path {
 				return source.Fatal(p.about.Name, input.NoOffset, input.ErrChanged)
 			} else if e != nil && !e.isInPlace() {
-				return cannotTell(p.about.Name, path, "the store has only a sample of that file as it was stored")
+				return cannotTell(p.about.Name, old, "the store has only a sample of that file as it was stored")
 			}
 		}
 	}
