@@ -103,11 +103,8 @@ func findHeader(in format.Input, dialects []*dialect) (header row) {
 				found += min(len(r.find(field)), 1)
 			}
 			isData := func(other *dialect) bool { return other.separator != d.separator && r.start >= other.firstData(in) }
-			if (found > most || found == most && r.beats(header, found)) && (most < 0 || !slices.ContainsFunc(dialects, isData)) {
+			if (found > most || found == most && (r.beats(header, found) || r.isUnderTitle(in, header))) && (most < 0 || !slices.ContainsFunc(dialects, isData)) {
 				header, most = r, found
-			}
-			if found == len(in.Fields) && r.width() > 1 {
-				break
 			}
 		}
 	}
@@ -121,6 +118,28 @@ func (r row) beats(other row, found int) bool {
 		return r.width() > other.width()
 	}
 	return other.width() == 1 && r.width() > 1 && (found == 0 || len(r.cells) == len(other.cells))
+}
+
+// isUnderTitle reports whether an earlier row that has the fields is only a title:
+// r is wider, so is the row under r, and the earlier row has no data of its own.
+func (r row) isUnderTitle(in format.Input, title row) bool {
+	if r.start <= title.start || r.width() <= title.width() || isNoName(r.cells[0]) {
+		return false
+	}
+	hasData := false
+	for other := range r.headRows(in) {
+		switch {
+		case other.width() == 0: // it ends the notes under a title of one cell
+			hasData = hasData && title.width() > 1
+		case other.start == r.start && hasData:
+			return false
+		case other.start > r.start:
+			return len(other.cells) > title.width()
+		case other.start > title.start:
+			hasData = true
+		}
+	}
+	return false
 }
 
 // newTable finds the fields in the header.
