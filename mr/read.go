@@ -33,7 +33,7 @@ type mapPhase struct {
 
 // units visits every unit of a file.
 func (p *mapPhase) units(t *schedule.Task, f *source.File, visit unit.Visitor) error {
-	return f.Read(t.Context(), func(s *source.Source) error {
+	return f.Read(t, func(s *source.Source) error {
 		return p.unpacker.Unpack(t, s, func(t *schedule.Task, s *source.Source) error {
 			return p.reader.Open(t, s, visit)
 		})
@@ -112,6 +112,9 @@ func (p *mapPhase) check() error {
 // note tells the caller what was left out, or may have been misread.
 func (p *mapPhase) note() {
 	notes := &p.set.Notes
+	if notes.Hidden.IsSet() && p.set.Meter.Files.Load() == 0 && !notes.Unread.IsSet() {
+		p.say("read no file, and left out hidden ones; Input.Hidden reads them")
+	}
 	for _, n := range []struct {
 		tally     *source.Tally
 		one, many string

@@ -7,7 +7,6 @@ import (
 
 	"example.com/wordcount/mr/internal/dict"
 	"example.com/wordcount/mr/internal/kernel"
-	"example.com/wordcount/mr/internal/schedule"
 	"example.com/wordcount/mr/internal/source"
 	"example.com/wordcount/mr/internal/tokenize"
 	"example.com/wordcount/spill"
@@ -98,11 +97,7 @@ func (r *run) mapAll(ctx context.Context, end func(*mapPhase) error) (err error)
 	if r.pruner != nil {
 		r.pruner.begin(p.set)
 	}
-	var jobs []schedule.Job
-	for _, stream := range p.set.Streams {
-		jobs = append(jobs, stream.Job(p.readFile))
-	}
-	if err = p.mapAndCombine(append(jobs, p.set.List(p.readFile)...), until(ctx)); err == nil {
+	if err = p.mapAndCombine(p.set.ListAll(p.readFile), until(ctx)); err == nil {
 		err = p.check()
 	}
 	if err == nil && end != nil {

@@ -9,7 +9,6 @@ import (
 	"example.com/wordcount/mr/internal/memory"
 	"example.com/wordcount/mr/internal/record"
 	"example.com/wordcount/mr/internal/schedule"
-	"example.com/wordcount/mr/internal/source"
 	"example.com/wordcount/mr/internal/tokenize"
 	"example.com/wordcount/spill/group"
 )
@@ -93,7 +92,7 @@ func until(ctx context.Context) supervisor {
 
 // mapAndCombine runs jobs on all workers, and moves all that they count into the dictionary.
 func (p *mapPhase) mapAndCombine(jobs []schedule.Job, supervise supervisor) error {
-	scheduler := schedule.New(p.ctx, p.fail, p.result.budget, len(p.workers), source.MaxOpen())
+	scheduler := schedule.New(p.ctx, p.fail, p.result.budget, len(p.workers), p.set.MaxOpen())
 	defer scheduler.Close()
 	scheduler.Add(jobs...)
 	done := make(chan struct{})

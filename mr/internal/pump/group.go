@@ -51,12 +51,14 @@ func NewGroup(newScratch func() (Scratch, error)) *Group {
 	return g
 }
 
-// Add adds r or, if that is nil, the pipe at path. Streams are added before any is started.
+// Add adds r or, if that is nil, the pipe at path. A pump that is stalled already may not notice it.
 func (g *Group) Add(r io.Reader, path string) *Stream {
 	if r == nil {
 		r = &namedPipe{ctx: g.ctx, path: path}
 	}
 	s := &Stream{group: g, r: r}
+	g.mu.Lock()
+	defer g.mu.Unlock()
 	g.waiting[s] = true
 	return s
 }

@@ -45,9 +45,11 @@ type Scheduler struct {
 	all      []*Task
 	open     int // jobs that have started and not ended, children apart
 	busy     int // workers that have a task or its work
-	outside  int // those of them that wait for something outside the job
+	blocked  int // those of them that wait for something outside the job
+	outside  int // those of the blocked that hold no memory
 	releases int // of memory, so far
 	paused   bool
+	isQuiet  bool // the pause has taken effect
 }
 
 // New returns a scheduler that keeps at most maxOpen jobs open. It calls fail,
@@ -70,6 +72,14 @@ func (s *Scheduler) Add(jobs ...Job) {
 	for _, job := range slices.Backward(jobs) {
 		s.jobs = append(s.jobs, job)
 	}
+	s.change.Broadcast()
+}
+
+// addLast queues a job to start after all others.
+func (s *Scheduler) addLast(job Job) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.jobs = slices.Insert(s.jobs, 0, job)
 	s.change.Broadcast()
 }
 
@@ -160,7 +170,7 @@ func (s *Scheduler) startChild() *Task {
 func (s *Scheduler) serve(t *Task, worker int) {
 	s.busy++
 	defer func() {
-		if s.busy--; s.busy == s.outside {
+		if s.busy--; s.busy == s.blocked {
 			s.quiet.Broadcast()
 		}
 	}()
@@ -236,20 +246,21 @@ func (s *Scheduler) finish(t *Task) {
 	}
 }
 
-// Pause returns once every task is between two splits and all work is done. None goes on until Resume.
+// Pause returns once every task is between two splits, or blocked, and all work is done. None goes on until Resume.
 func (s *Scheduler) Pause() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for s.paused = true; s.busy > s.outside; {
+	for s.paused = true; s.busy > s.blocked; {
 		s.quiet.Wait()
 	}
+	s.isQuiet = true
 }
 
 // Resume ends a pause.
 func (s *Scheduler) Resume() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.paused = false
+	s.paused, s.isQuiet = false, false
 	s.change.Broadcast()
 }
 

@@ -131,6 +131,9 @@ func (t *Task) Wait() error {
 // Add queues further jobs, as [Scheduler.Add] does.
 func (t *Task) Add(jobs ...Job) { t.scheduler.Add(jobs...) }
 
+// AddLast queues a job to start when no other is left to start.
+func (t *Task) AddLast(job Job) { t.scheduler.addLast(job) }
+
 // Fork runs child for each i below n, as tasks of their own, and waits for them.
 func (t *Task) Fork(n int, child func(t *Task, i int) error) error {
 	if n == 0 {
@@ -139,20 +142,38 @@ func (t *Task) Fork(n int, child func(t *Task, i int) error) error {
 	return t.pause(pause{reason: waiting, fork: &fork{parent: t, child: child, children: n}})
 }
 
-// Outside runs a call that may block for long and counts nothing, without holding up a pause.
-func (t *Task) Outside(call func()) {
+// Block runs a call that may block for long and counts nothing. It holds up a
+// pause only if the task is pinned, since its worker then has a record half counted.
+func (t *Task) Block(call func()) {
+	if t.pinned {
+		call()
+		return
+	}
 	s := t.scheduler
 	s.mu.Lock()
-	s.outside++
+	s.blocked++
 	s.quiet.Broadcast()
-	s.change.Signal()
 	s.mu.Unlock()
 	call()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for s.paused && s.ctx.Err() == nil {
+	// Until the pause has taken effect, it may be waiting for a worker that needs this one's memory.
+	for s.isQuiet && s.ctx.Err() == nil {
 		s.change.Wait()
 	}
+	s.blocked--
+}
+
+// Outside is Block for a task that holds no memory, so that none waits for it to release some.
+func (t *Task) Outside(call func()) {
+	s := t.scheduler
+	s.mu.Lock()
+	s.outside++
+	s.change.Signal()
+	s.mu.Unlock()
+	t.Block(call)
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	s.outside--
 }
 

@@ -72,7 +72,7 @@ func byMediaType(mediaType string) Verdict {
 	case "lzip":
 		return convert("an lzip file", "lzip -dc")
 	case "zlib":
-		return Verdict{Unreadable, "zlib data", "give it a name that ends in .deflate"}
+		return Verdict{Unreadable, "zlib data", "give it a name that ends in .deflate, or decode it in Input.Pre, as 'pigz -dz' does"}
 	case "pdf":
 		return convert("a PDF document", "pdftotext - -")
 	case "vnd.djvu":

@@ -53,7 +53,7 @@ func Classify(_ string, head []byte) Verdict {
 	}
 	sample := head[:min(len(head), sampleLen)]
 	hasNUL := bytes.IndexByte(sample, 0) >= 0
-	if !hasNUL && !isGarbled(sample) || slices.ContainsFunc(readable, func(p string) bool { return hasPrefix(head, p) }) {
+	if !hasNUL && !isGarbled(sample) || isReadable(head) {
 		return Verdict{}
 	}
 	if verdict, ok := wideText(sample); ok && hasNUL {
@@ -66,13 +66,22 @@ func Classify(_ string, head []byte) Verdict {
 	return Verdict{}
 }
 
+func isReadable(head []byte) bool {
+	return slices.ContainsFunc(readable, func(p string) bool { return hasPrefix(head, p) })
+}
+
+// IsNoise reports whether head starts as compressed data does, and no text or table.
+func IsNoise(head []byte) bool {
+	return !isReadable(head) && isGarbled(head[:min(len(head), 16*sampleLen)])
+}
+
 // isGarbled reports whether sample has both control bytes and invalid UTF-8.
 // Either alone occurs in text: in Hive's tables, and in older encodings.
 func isGarbled(sample []byte) bool {
 	const escape = 0x1b
-	if len(sample) == sampleLen { // its last character may be cut
-		last := sampleLen - 1
-		for last > sampleLen-utf8.UTFMax && !utf8.RuneStart(sample[last]) {
+	if len(sample) >= sampleLen { // its last character may be cut
+		last := len(sample) - 1
+		for last > len(sample)-utf8.UTFMax && !utf8.RuneStart(sample[last]) {
 			last--
 		}
 		sample = sample[:last]

@@ -12,14 +12,19 @@ import (
 	"example.com/wordcount/mr/input"
 	"example.com/wordcount/mr/internal/codec"
 	"example.com/wordcount/mr/internal/pump"
+	"example.com/wordcount/mr/internal/schedule"
 )
 
 // PathVariable tells the command of Input.Pre which file it is run for. In the
 // command's text, a file's name could become a command.
 const PathVariable = "WORDCOUNT_FILE"
 
+// commandDescriptors is the most that a command takes, while it starts: its file, both
+// ends of three pipes and of the one that reports a failure to start, and the process.
+const commandDescriptors = 10
+
 // preprocess shows visit the output of Input.Pre, whose input is raw, or nothing if that is nil.
-func (f *File) preprocess(ctx context.Context, o Origin, raw io.Reader, visit func(*Source) error) error {
+func (f *File) preprocess(t *schedule.Task, o Origin, raw io.Reader, visit func(*Source) error) error {
 	if !f.ownsCommand(raw) {
 		if f.Set.Notes.Unread.Set(); f.IsStream() { // its writer would fail if it were not read
 			_, err := io.Copy(io.Discard, raw)
@@ -27,20 +32,22 @@ func (f *File) preprocess(ctx context.Context, o Origin, raw io.Reader, visit fu
 		}
 		return nil
 	}
+	stored := o.Path
 	o.Path, o.Depth = codec.TrimSuffix(o.Path), 1
 	if err := f.Condemned(o); err != nil {
 		return err
 	}
-	ctx, stop := context.WithCancel(ctx)
+	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	out, err := f.startCommand(ctx, raw)
 	if err != nil {
 		return Fatal(f.Name, input.NoOffset, fmt.Errorf("Input.Pre: %w", err))
 	}
 	defer out.close(stop)
-	out.origin = o
+	out.origin, out.task = o, t
 	s := New(o, out)
 	defer s.Close()
+	s.StoredAs = stored
 	return visit(s)
 }
 
@@ -62,6 +69,7 @@ func (f *File) ownsCommand(raw io.Reader) bool {
 type output struct {
 	*pump.Pump
 	origin  Origin
+	task    *schedule.Task // that reads it
 	command *exec.Cmd
 	pipe    *os.File
 	stderr  lastLine
@@ -93,12 +101,13 @@ func (f *File) startCommand(ctx context.Context, raw io.Reader) (*output, error)
 	return out, nil
 }
 
-func (o *output) Read(p []byte) (int, error) {
-	n, err := o.Pump.Read(p)
-	if err != io.EOF {
-		return n, err
-	}
-	if _ = o.command.Wait(); !o.command.ProcessState.Success() {
+func (o *output) Read(p []byte) (n int, err error) {
+	o.task.Block(func() {
+		if n, err = o.Pump.Read(p); err == io.EOF {
+			_ = o.command.Wait()
+		}
+	})
+	if err == io.EOF && !o.command.ProcessState.Success() {
 		err = fmt.Errorf("the command of Input.Pre failed with %v%s", o.command.ProcessState, o.stderr)
 		o.origin.File.Condemn(o.origin, err)
 	}

@@ -1,7 +1,6 @@
 package source
 
 import (
-	"context"
 	"io"
 	"math"
 	"os"
@@ -13,6 +12,7 @@ import (
 	"example.com/wordcount/mr/input"
 	"example.com/wordcount/mr/internal/format"
 	"example.com/wordcount/mr/internal/pump"
+	"example.com/wordcount/mr/internal/schedule"
 	"example.com/wordcount/mr/internal/walk"
 )
 
@@ -38,7 +38,6 @@ type File struct {
 
 	entry    walk.Entry
 	stream   *pump.Stream
-	isPipe   bool // that a list has named
 	borrowed bool // Handle is the caller's
 	isSized  bool // the size is true, which in /proc and /sys it is not
 	read     atomic.Int64
@@ -49,7 +48,7 @@ type File struct {
 }
 
 // IsStream reports whether the file can be read only once.
-func (f *File) IsStream() bool { return f.stream != nil || f.isPipe }
+func (f *File) IsStream() bool { return f.stream != nil }
 
 // IsRemote reports whether the file is an address, and no path.
 func (f *File) IsRemote() bool { return f.Root == "" && !f.IsStream() && f.Set.isRemote(f.Name) }
@@ -88,7 +87,7 @@ func (f *File) Open() (err error) {
 }
 
 // Read shows visit the content from its start.
-func (f *File) Read(ctx context.Context, visit func(*Source) error) error {
+func (f *File) Read(t *schedule.Task, visit func(*Source) error) error {
 	if err := f.Open(); err != nil {
 		return err
 	}
@@ -96,27 +95,20 @@ func (f *File) Read(ctx context.Context, visit func(*Source) error) error {
 	var raw io.Reader
 	switch {
 	case f.IsStream():
-		p := f.startPump(ctx)
+		p := f.stream.Start(t.Context())
 		defer p.Close()
 		raw = metered{f, p}
 	case f.Handle != nil:
 		raw = metered{f, io.NewSectionReader(f.Handle, 0, math.MaxInt64)}
 	}
 	if f.Set.Options.Pre != "" {
-		return f.preprocess(ctx, o, raw, visit)
+		return f.preprocess(t, o, raw, visit)
 	}
 	s := New(o, raw)
 	defer s.Close()
 	f.isSized = f.Handle != nil && int64(len(s.Head())) == min(f.Stamp.Size, format.HeadSize)
 	s.Seekable, s.turn = f.isSized, f.Set.turn(s.Head())
 	return visit(s)
-}
-
-func (f *File) startPump(ctx context.Context) *pump.Pump {
-	if f.stream != nil {
-		return f.stream.Start(ctx)
-	}
-	return pump.Open(ctx, f.Name)
 }
 
 // ReadAt reads an open regular file, within the size that it had then.

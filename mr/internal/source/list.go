@@ -55,6 +55,19 @@ func (s *Set) List(visit Visitor) []schedule.Job {
 	}))
 }
 
+// ListAll returns the jobs that visit every file. Streams take longest, so they start
+// first, unless FilesFrom may name a pipe that has the same writer.
+func (s *Set) ListAll(visit Visitor) []schedule.Job {
+	var streams []schedule.Job
+	for _, f := range s.Streams {
+		streams = append(streams, f.Job(visit))
+	}
+	if s.Options.FilesFrom != "" {
+		return append(s.List(visit), streams...)
+	}
+	return append(streams, s.List(visit)...)
+}
+
 // listPaths returns the job that lists what next gives, until that ends with io.EOF.
 func (s *Set) listPaths(visit Visitor, next func(*schedule.Task) ([]string, error)) schedule.Job {
 	return func(t *schedule.Task) error {
@@ -92,8 +105,10 @@ func (s *Set) visitNamed(t *schedule.Task, path string, visit Visitor) error {
 		return Fatal(path, input.NoOffset, errors.New("a store takes a pipe only as an argument, not from Input.FilesFrom"))
 	case !s.isNew(nil, info):
 		return nil
-	default:
-		f.isPipe = true
+	default: // it may share a writer with one further down, which must be in the group by then
+		f.stream = s.pumps.Add(nil, path)
+		t.AddLast(f.Job(visit))
+		return nil
 	}
 	return f.Job(visit)(t)
 }
@@ -155,8 +170,8 @@ type pathList struct {
 // openList starts to read the list. It is closed at its end, or when ctx ends.
 func (s *Set) openList(ctx context.Context) *pathList {
 	var lines *bufio.Scanner
-	if s.list.Reader != nil {
-		lines = bufio.NewScanner(pump.New(ctx, s.list.Reader))
+	if s.listPipe != nil {
+		lines = bufio.NewScanner(s.listPipe.Start(ctx))
 	} else {
 		lines = bufio.NewScanner(pump.Open(ctx, s.list.Path))
 	}

@@ -16,6 +16,8 @@ type Notes struct {
 	// Archives says that one was opened, Members that a member was selected, and
 	// Unread that some input was left to another shard or an earlier run.
 	Archives, Members, Unread Flag
+	// Hidden says that a file or member was left out for its name.
+	Hidden Flag
 }
 
 // A Flag is set by any number of workers.

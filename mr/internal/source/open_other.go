@@ -6,5 +6,5 @@ import "os"
 
 func openPath(path string) (*os.File, error) { return os.Open(path) }
 
-// MaxOpen is how many inputs may be open.
-func MaxOpen() int { return maxOpen }
+// descriptors is how many the inputs may take.
+func descriptors() int { return maxOpen }

@@ -22,8 +22,8 @@ func openPath(path string) (*os.File, error) {
 	}
 }
 
-// MaxOpen is how many inputs may be open. Spilling needs descriptors too.
-func MaxOpen() int {
+// descriptors is how many the inputs may take. Spilling needs some too.
+func descriptors() int {
 	var limit syscall.Rlimit
 	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit); err != nil {
 		return maxOpen

@@ -42,11 +42,11 @@ type Set struct {
 	Paths   []string
 	Streams []*File
 
-	rules      *walk.Rules
-	list       input.Source // FilesFrom
-	listIsPipe bool
-	pumps      *pump.Group
-	commands   commands
+	rules    *walk.Rules
+	list     input.Source // FilesFrom
+	listPipe *pump.Stream // nil unless that is a pipe
+	pumps    *pump.Group
+	commands commands
 
 	mu      sync.Mutex
 	readers map[io.Reader]bool
@@ -62,7 +62,7 @@ func Open(c Config) (*Set, error) {
 	}
 	s := &Set{Config: c, readers: map[io.Reader]bool{}}
 	s.rules = walk.NewRules(globs, o.Hidden, o.Exclude, s.isOwnDir)
-	s.rules.Budget = c.Budget
+	s.rules.Budget, s.rules.OnHidden = c.Budget, s.Notes.Hidden.Set
 	s.pumps = pump.NewGroup(func() (pump.Scratch, error) { return s.newScratch() })
 	s.Meter.start(s, globs)
 	for _, named := range c.Sources {
@@ -169,18 +169,19 @@ func (s *Set) addList() error {
 	if err != nil {
 		return Fatal(s.list.Path, input.NoOffset, errors.Unwrap(err))
 	}
-	s.listIsPipe = s.list.Reader != nil || info == nil || !info.Mode().IsRegular()
-	if s.listIsPipe && !s.isNew(s.list.Reader, info) {
-		return Fatal(s.list.Path, input.NoOffset, errors.New("it cannot be both Input.FilesFrom and an input"))
+	if s.list.Reader != nil || info == nil || !info.Mode().IsRegular() {
+		if !s.isNew(s.list.Reader, info) {
+			return Fatal(s.list.Path, input.NoOffset, errors.New("it cannot be both Input.FilesFrom and an input"))
+		}
+		s.listPipe, s.Meter.isUnknown = s.pumps.Add(s.list.Reader, s.list.Path), true
 	}
-	s.Meter.isUnknown = s.Meter.isUnknown || s.listIsPipe
 	s.Meter.needsWalk.Store(true)
 	return nil
 }
 
 // ListPath is the resolved path of FilesFrom, or "-" if that is a pipe.
 func (s *Set) ListPath() string {
-	if path, err := walk.Resolve(s.list.Path); err == nil && !s.listIsPipe {
+	if path, err := walk.Resolve(s.list.Path); err == nil && s.listPipe == nil {
 		return path
 	}
 	return "-"
@@ -190,7 +191,15 @@ func (s *Set) ListPath() string {
 func (s *Set) Repeatable() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return !s.listIsPipe && len(s.pipes) == 0 && !slices.ContainsFunc(s.Streams, (*File).IsStream)
+	return s.listPipe == nil && len(s.pipes) == 0 && !slices.ContainsFunc(s.Streams, (*File).IsStream)
+}
+
+// MaxOpen is how many inputs may be open.
+func (s *Set) MaxOpen() int {
+	if s.Options.Pre != "" {
+		return max(1, descriptors()/commandDescriptors)
+	}
+	return descriptors()
 }
 
 // CheckGlobs reports, once all is listed, globs that have selected nothing.

@@ -43,6 +43,8 @@ type Source struct {
 	// the source, a byte order mark, came before it.
 	Encoding charset.Charset
 	Start    int64
+	// StoredAs is, for a command's output, the name of its file with any suffix of compression.
+	StoredAs string
 
 	in   final
 	turn int // the shard that its first bytes pick

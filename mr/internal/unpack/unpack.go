@@ -17,6 +17,7 @@ import (
 	"example.com/wordcount/mr/input"
 	"example.com/wordcount/mr/internal/charset"
 	"example.com/wordcount/mr/internal/codec"
+	"example.com/wordcount/mr/internal/format"
 	"example.com/wordcount/mr/internal/glob"
 	"example.com/wordcount/mr/internal/memory"
 	"example.com/wordcount/mr/internal/schedule"
@@ -59,7 +60,7 @@ func (u *Unpacker) peel(t *schedule.Task, s *source.Source, visit Visitor) error
 	isTarred := isTar(head) // asked first, because it starts with a name that may look like anything
 	compression := codec.None
 	if !isTarred {
-		compression = codec.Sniff(s.Path, head)
+		compression = u.compression(t, s)
 	}
 	switch isPacked := isTarred || compression != codec.None; {
 	case (isPacked || isZip(head)) && s.Depth >= maxDepth:
@@ -86,6 +87,37 @@ func (u *Unpacker) peel(t *schedule.Task, s *source.Source, visit Visitor) error
 		return u.unzip(t, s, visit)
 	}
 	return u.decode(t, s, visit)
+}
+
+// compression returns that of s, or None. A command may have decoded its file or
+// passed it on, so the file's name decides only if the output bears it out.
+func (u *Unpacker) compression(t *schedule.Task, s *source.Source) codec.Format {
+	head := s.Head()
+	f := codec.Sniff(s.Path, head)
+	if f == codec.None && s.StoredAs != "" {
+		if named := codec.Sniff(s.StoredAs, head); named != codec.None && (sniff.IsNoise(head) || u.isWhole(t, named, head)) {
+			return named
+		}
+	}
+	return f
+}
+
+// isWhole reports whether head is all of a sound stream. A short one can look like text.
+func (u *Unpacker) isWhole(t *schedule.Task, f codec.Format, head []byte) bool {
+	if len(head) == format.HeadSize {
+		return false
+	}
+	lease, err := t.Reserve(codec.Memory(f, head), "the "+f.String()+" decoder")
+	if err != nil {
+		return false
+	}
+	defer t.Release(lease)
+	decoder, err := codec.NewReader(f, bytes.NewReader(head), codec.Options{Budget: u.budget, Lease: lease})
+	if err != nil {
+		return false
+	}
+	defer decoder.Close()
+	return source.Drain(t, decoder, nil) == nil
 }
 
 // admit reports whether a source is to be read, and if not whether that is an error.
@@ -183,16 +215,18 @@ func member(archive source.Origin, n int, name string, modified time.Time) sourc
 
 func (u *Unpacker) selects(name string) bool {
 	selected := u.members.Selects(name)
-	if selected {
+	if selected && !u.hides(name) {
 		u.set.Notes.Members.Set()
 	}
 	return selected
 }
 
 func (u *Unpacker) hides(name string) bool {
-	return !u.set.Options.Hidden && slices.ContainsFunc(strings.Split(name, "/"), func(element string) bool {
-		return element != "." && element != ".." && walk.Hides(element)
-	})
+	hidden := !u.set.Options.Hidden && slices.ContainsFunc(strings.Split(name, "/"), walk.Hides)
+	if hidden {
+		u.set.Notes.Hidden.Set()
+	}
+	return hidden
 }
 
 // CheckMembers reports, once all is read, patterns that have selected no member.

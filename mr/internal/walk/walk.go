@@ -28,6 +28,8 @@ type Rules struct {
 	// Budget, if set before the first walk, is charged for the links that walks
 	// follow, until Release.
 	Budget memory.Reserver
+	// OnHidden, if set, is called for each name that is left out as hidden.
+	OnHidden func()
 
 	globs    glob.Set
 	hidden   bool
@@ -160,7 +162,13 @@ func Hides(name string) bool {
 	return strings.HasPrefix(name, ".")
 }
 
-func (t *tree) hides(name string) bool { return !t.hidden && Hides(name) }
+func (t *tree) hides(name string) bool {
+	hides := !t.hidden && Hides(name)
+	if hides && t.OnHidden != nil {
+		t.OnHidden()
+	}
+	return hides
+}
 
 // leadsToOwn reports whether the target of a link in d is excluded, or lies in a
 // directory that is. Links mostly lead where the last one did, which is not asked again.
