@@ -17,8 +17,8 @@ import (
 // full dictionary needs no more memory to be sorted.
 
 const (
-	bucketLen    = 2048 // the least mean size of a bucket, once there are several
-	oversampling = 16
+	bucketLen    = 1024 // the least mean size of a bucket, once there are several
+	oversampling = 8
 	// lookahead is how far ahead a walk through the records prefetches.
 	lookahead = 8 << 10
 	// Dealing to more buckets than this at once thrashes the cache.

@@ -16,7 +16,7 @@ const (
 	// fetchLen records are prefetched at a time.
 	fetchLen = 32
 	// overread is about how far past a key the wide moves of its readers go.
-	overread = 24
+	overread = 32
 )
 
 // Len implements [spill.Parts], with a part for each bucket.
