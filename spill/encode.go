@@ -33,7 +33,7 @@ func Encode(ctx context.Context, p Parts, l Limits, newEncoder func() Encoder, w
 	q := &queues{waiting: map[int]*queue{}, lead: 4 * workers}
 	q.chunk = int(min(max(l.Memory/int64(8*workers), minChunk), maxChunk))
 	q.limit = l.Memory - int64((workers+2)*q.bufferSize())
-	q.filled.L, q.drained.L = &q.mu, &q.mu
+	q.filled.L = &q.mu
 
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
@@ -43,6 +43,7 @@ func Encode(ctx context.Context, p Parts, l Limits, newEncoder func() Encoder, w
 	for range workers {
 		g.Go(func() error {
 			out := &producer{queues: q, encoder: newEncoder(), buf: make([]byte, 0, q.bufferSize())}
+			out.admitted.L = &q.mu
 			return eachPart(ctx, p, &next, func(r PartReader, part int) error {
 				out.part = part
 				if err := r.Read(ctx, part, out.encode); err != nil {
@@ -68,14 +69,15 @@ type queues struct {
 	limit int64 // of queued
 	lead  int   // parts that workers may be ahead; more would only touch fresh pages behind a slow writer
 
-	mu              sync.Mutex
-	filled, drained sync.Cond
-	waiting         map[int]*queue // by part
-	head            int            // the part being written
-	queued          int64          // capacity of the buffers that wait, are being written or are reserved
-	writing         bool
-	free            [][]byte
-	stopped         bool
+	mu      sync.Mutex
+	filled  sync.Cond
+	blocked []*producer    // that wait for room
+	waiting map[int]*queue // by part
+	head    int            // the part being written
+	queued  int64          // capacity of the buffers that wait, are being written or are reserved
+	writing bool
+	free    [][]byte
+	stopped bool
 }
 
 type queue struct {
@@ -93,8 +95,11 @@ func (q *queues) stop() {
 	defer q.mu.Unlock()
 	q.stopped = true
 	q.filled.Broadcast()
-	q.drained.Broadcast()
+	q.admitBlocked()
 }
+
+// admitBlocked wakes only the workers that can go on. Behind a slow writer nearly all are blocked.
+func (q *queues) admitBlocked() { q.blocked = slices.DeleteFunc(q.blocked, (*producer).tryAdmit) }
 
 func (q *queues) drain(parts int, write func([]byte) error) error {
 	var buf []byte
@@ -122,7 +127,7 @@ func (q *queues) next(written []byte, parts int) ([]byte, error) {
 		if q.isOrdinary(int64(cap(written))) {
 			q.free = append(q.free, written[:0])
 		}
-		q.drained.Broadcast()
+		q.admitBlocked()
 	}
 	for q.head < parts {
 		switch head := q.waiting[q.head]; {
@@ -136,7 +141,7 @@ func (q *queues) next(written []byte, parts int) ([]byte, error) {
 		case head != nil && head.ended:
 			delete(q.waiting, q.head)
 			q.head++
-			q.drained.Broadcast()
+			q.admitBlocked()
 		default:
 			q.filled.Wait()
 		}
@@ -151,6 +156,8 @@ type producer struct {
 	part     int
 	buf      []byte
 	reserved int64 // of queued, for buf
+	wanted   int64 // of queued, while it is blocked
+	admitted sync.Cond
 }
 
 func (o *producer) encode(pairs []Pair) (err error) {
@@ -197,14 +204,24 @@ func (o *producer) reserve(size int) error {
 
 // admit waits until size more bytes may be queued, and counts them. The caller holds the lock.
 func (o *producer) admit(size int64) error {
-	for !o.stopped {
-		if o.queued+size <= o.limit && o.part <= o.head+o.lead || o.writerNeeds(size) {
-			o.queued += size
-			return nil
-		}
-		o.drained.Wait()
+	if o.wanted = size; !o.tryAdmit() {
+		o.blocked = append(o.blocked, o)
+		o.admitted.Wait()
 	}
-	return context.Canceled
+	if o.stopped {
+		return context.Canceled
+	}
+	return nil
+}
+
+// tryAdmit ends the worker's wait if it can, and reports whether it did.
+func (o *producer) tryAdmit() bool {
+	ok := o.stopped || o.queued+o.wanted <= o.limit && o.part <= o.head+o.lead || o.writerNeeds(o.wanted)
+	if ok {
+		o.queued += o.wanted
+		o.admitted.Signal()
+	}
+	return ok
 }
 
 // writerNeeds reports whether a buffer must be let past the limit. A huge one waits for the last to be written.
