@@ -3,6 +3,7 @@ package mr
 import (
 	"cmp"
 	"math"
+	"os"
 	"runtime"
 	"sync"
 
@@ -38,6 +39,7 @@ func MachineMemory() int64 {
 	if limit, err := memlimit.FromCgroup(); err == nil && limit > 0 {
 		total = min(total, limit)
 	}
+	total = min(total, memory.CgroupHigh(os.DirFS("/")))
 	return min(int64(total), 2*min(addressable(), math.MaxInt64/2))
 }
 

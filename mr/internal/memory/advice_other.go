@@ -10,6 +10,8 @@ import (
 
 func preferHugePages([]byte) {}
 
+func limitPages([]byte) {}
+
 // decommit maps fresh pages over the old ones, which advice alone may leave resident.
 func decommit(data []byte) {
 	_, _ = unix.MmapPtr(-1, 0, unsafe.Pointer(unsafe.SliceData(data)), uintptr(len(data)),

@@ -53,6 +53,8 @@ func free(data []byte) error {
 
 func preferHugePages([]byte) {}
 
+func limitPages([]byte) {}
+
 func address(data []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(data))) }
 
 func bytesAt(start uintptr, size int) []byte {

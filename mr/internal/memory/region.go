@@ -19,6 +19,7 @@ func NewRegion(size int) (*Region, error) {
 	if err != nil {
 		return nil, err
 	}
+	limitPages(whole)
 	skip := int(-uintptr(unsafe.Pointer(&whole[0])) % HugePage)
 	return &Region{whole: whole, Bytes: whole[skip : skip+size : skip+size]}, nil
 }
@@ -26,6 +27,9 @@ func NewRegion(size int) (*Region, error) {
 // PreferHugePages applies to Bytes[from:]. They make random access fast, but
 // are dear for a job that touches little.
 func (r *Region) PreferHugePages(from int) { preferHugePages(r.Bytes[from:]) }
+
+// PreferHugePages applies to a mapped file.
+func PreferHugePages(mapping []byte) { preferHugePages(mapping) }
 
 // Commit makes Bytes[from:to] usable. It is zero at first.
 func (r *Region) Commit(from, to int) error { return commit(r.Bytes[from:to]) }

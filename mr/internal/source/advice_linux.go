@@ -4,6 +4,8 @@ import (
 	"os"
 
 	"golang.org/x/sys/unix"
+
+	"example.com/wordcount/mr/internal/memory"
 )
 
 // These are hints, whose failure changes no result.
@@ -12,7 +14,7 @@ import (
 // fraction of small ones to fill, map and drop.
 func adviseMapped(data []byte) {
 	_ = unix.Madvise(data, unix.MADV_SEQUENTIAL)
-	_ = unix.Madvise(data, unix.MADV_HUGEPAGE)
+	memory.PreferHugePages(data)
 }
 
 // adviseSequential widens the read-ahead of f.
