@@ -145,6 +145,7 @@ func (s *splitter) skipToCut(w *worker) split {
 			s.offset, s.in, s.rest = s.offset+next.size, nil, s.rest[:0]
 			return next
 		} else if s.mapping != nil {
+			s.mapping.Use(from, target)
 			s.mapping.Drop(from, target)
 		}
 		if from == s.offset {
