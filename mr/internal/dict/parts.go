@@ -17,10 +17,13 @@ const (
 	fetchLen = 32
 	// overread is about how far past a key the wide moves of its readers go.
 	overread = 32
+	// A part has several buckets, so that writes are large, as long as each worker gets enough parts.
+	maxPartLen    = 12
+	partsOfWorker = 32
 )
 
-// Len implements [spill.Parts], with a part for each bucket.
-func (b *buckets) Len() int { return len(b.sorted) }
+// Len implements [spill.Parts].
+func (b *buckets) Len() int { return b.within(nil).Len() }
 
 // Open implements [spill.Parts].
 func (b *buckets) Open() spill.PartReader { return b.within(nil).Open() }
@@ -30,6 +33,7 @@ type bucketRange struct {
 	*buckets
 	prefix      []byte
 	first, last int
+	partLen     int // in buckets
 }
 
 func (b *buckets) within(prefix []byte) bucketRange {
@@ -38,10 +42,10 @@ func (b *buckets) within(prefix []byte) bucketRange {
 	for last < len(b.splitters.keys) && bytes.HasPrefix(b.splitters.keys[last], prefix) {
 		last++
 	}
-	return bucketRange{b, prefix, first, last}
+	return bucketRange{b, prefix, first, last, min(1+(last-first)/(partsOfWorker*b.dict.config.Workers), maxPartLen)}
 }
 
-func (r bucketRange) Len() int { return r.last - r.first + 1 }
+func (r bucketRange) Len() int { return (r.last-r.first)/r.partLen + 1 }
 
 func (r bucketRange) Open() spill.PartReader {
 	return &bucketReader{bucketRange: r, sorter: r.newSorter()}
@@ -98,7 +102,17 @@ func (r *bucketReader) sortOnce(bucket int) (fetched bool) {
 }
 
 func (r *bucketReader) Read(ctx context.Context, part int, yield func([]spill.Pair) error) error {
-	if bucket := r.first + part; !r.sortOnce(bucket) {
+	first := r.first + part*r.partLen
+	for bucket := first; bucket <= min(first+r.partLen-1, r.last); bucket++ {
+		if err := r.readBucket(ctx, bucket, yield); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *bucketReader) readBucket(ctx context.Context, bucket int, yield func([]spill.Pair) error) error {
+	if !r.sortOnce(bucket) {
 		r.fetch(bucket)
 	}
 	offsets, records := r.offsets, r.records
