@@ -62,8 +62,8 @@ func (c *Combiner) Add(text []byte, spans []kernel.Span, values []int64) error {
 			batch = values[:n]
 		}
 		long := c.kernel.Locate(c.probes, c.table, text, spans[:n])
-		if c.isCold {
-			c.kernel.Fetch(c.probes, c.table) // the homes arrive while the long keys are dealt with
+		if c.isCold || !c.kernel.MatchesWide() {
+			c.probes.Fetch(c.table) // the homes arrive while the long keys are dealt with
 		}
 		if err := c.addAllLong(text, spans, batch, long); err != nil {
 			return err

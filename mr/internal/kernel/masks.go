@@ -1,14 +1,17 @@
 package kernel
 
-import "unicode/utf8"
+import (
+	"encoding/binary"
+	"unicode/utf8"
+)
 
 // blockLen is the number of bytes that one mask describes.
 const blockLen = 64
 
 // ByteSet is a set of ASCII bytes.
 type ByteSet struct {
-	rows   [16]byte  // bit h of rows[l] stands for the byte h<<4 | l, for a vector shuffle
-	member [256]byte // 1 for a member, for the portable loop
+	rows [16]byte       // bit h of rows[l] stands for the byte h<<4 | l, for a vector shuffle
+	bits [8][256]uint32 // bits[i][b] is 1<<i for a member, for the portable loop
 }
 
 // NewByteSet returns the set of the bytes in ascii, which must all be ASCII.
@@ -19,7 +22,9 @@ func NewByteSet(ascii string) *ByteSet {
 			panic("kernel: ByteSet holds only ASCII")
 		}
 		set.rows[b&15] |= 1 << (b >> 4)
-		set.member[b] = 1
+		for i := range set.bits {
+			set.bits[i][b] = 1 << i
+		}
 	}
 	return set
 }
@@ -42,17 +47,16 @@ func (k Kernel) Classify(masks []uint64, text []byte, set *ByteSet) (nonASCII bo
 }
 
 func classifyPortable(masks []uint64, text []byte, set *ByteSet) bool {
-	var seen byte
-	m := &set.member
+	var seen uint64
+	t := &set.bits
 	for i := range masks {
-		var mask uint64
-		block := (*[blockLen]byte)(text[i*blockLen:])
-		for j := 0; j < blockLen; j += 8 {
+		block, mask := (*[blockLen]byte)(text[i*blockLen:]), uint64(0)
+		for j := blockLen - 8; j >= 0; j -= 8 {
 			b := (*[8]byte)(block[j:])
-			seen |= b[0] | b[1] | b[2] | b[3] | b[4] | b[5] | b[6] | b[7]
-			mask |= uint64(m[b[0]]|m[b[1]]<<1|m[b[2]]<<2|m[b[3]]<<3|m[b[4]]<<4|m[b[5]]<<5|m[b[6]]<<6|m[b[7]]<<7) << j
+			mask = mask<<8 | uint64(t[0][b[0]]|t[1][b[1]]|t[2][b[2]]|t[3][b[3]]|t[4][b[4]]|t[5][b[5]]|t[6][b[6]]|t[7][b[7]])
+			seen |= binary.LittleEndian.Uint64(b[:])
 		}
 		masks[i] = mask
 	}
-	return seen >= utf8.RuneSelf
+	return seen&0x8080808080808080 != 0
 }

@@ -26,4 +26,7 @@ func classifyNEON(masks []uint64, text *byte, rows *[16]byte) bool
 func markPatternsNEON(masks []uint64, text *byte, tables *byte, twoByte uint32) uint64
 
 //go:noescape
+func fetch(words *int64, homes []uint32)
+
+//go:noescape
 func prefetch(base *byte, offsets []uint64)

@@ -131,3 +131,17 @@ next:
 	SUB    $1, R2
 	CBNZ   R2, next
 	RET
+
+// func fetch(words *int64, homes []uint32)
+TEXT ·fetch(SB), NOSPLIT, $0-32
+	MOVD words+0(FP), R0
+	MOVD homes_base+8(FP), R1
+	MOVD homes_len+16(FP), R2
+
+next:
+	MOVWU.P 4(R1), R3
+	ADD     R3<<3, R0, R3
+	PRFM    (R3), PLDL1KEEP
+	SUB     $1, R2
+	CBNZ    R2, next
+	RET

@@ -14,4 +14,6 @@ func (Kernel) edges(dst []uint32, masks []uint64, base uint32, prev uint64) int 
 	return edgesPortable(dst, masks, base, prev)
 }
 
+func fetch(*int64, []uint32) {}
+
 func prefetch(*byte, []uint64) {}

@@ -76,25 +76,39 @@ func windowEnd(text []byte, start int) int {
 	return end
 }
 
+// bitPlaces lists the set bits of each byte, two to a word, and gives the size of the list in bytes.
+var bitPlaces = func() (t struct {
+	lists [256][4]uint64
+	sizes [256]uint8
+}) {
+	for b := range t.lists {
+		for rest := uint8(b); rest != 0; rest &= rest - 1 {
+			t.lists[b][t.sizes[b]/8] |= uint64(bits.TrailingZeros8(rest)) << (t.sizes[b] % 8 * 8)
+			t.sizes[b] += 4
+		}
+	}
+	return t
+}()
+
 // edgesPortable writes base plus the index of each bit that differs from the
 // one before it, and returns their number. The bit before the first is prev.
-func edgesPortable(dst []uint32, masks []uint64, base uint32, prev uint64) (n int) {
+// It writes eight for each byte, real or not: a loop that ends exactly mispredicts.
+func edgesPortable(dst []uint32, masks []uint64, base uint32, prev uint64) int {
+	const both = 1<<32 + 1
+	start := unsafe.Pointer(&dst[:len(masks)*blockLen+1][0])
+	bases, out := uint64(base)*both, start
 	for _, mask := range masks {
 		changes := mask ^ (mask<<1 | prev)
 		prev = mask >> (blockLen - 1)
-		next := n + bits.OnesCount64(changes)
-		// Eight at a time, real or not: a loop that ends exactly mispredicts.
-		for ; n < next; n += 8 {
-			out := (*[8]uint32)(dst[n:])
-			for i := 0; i < len(out); i += 2 {
-				out[i] = base + uint32(bits.TrailingZeros64(changes))
-				changes &= changes - 1
-				out[i+1] = base + uint32(bits.TrailingZeros64(changes))
-				changes &= changes - 1
-			}
+		for range blockLen / 8 {
+			list, words := &bitPlaces.lists[uint8(changes)], (*[4]uint64)(out)
+			out = unsafe.Add(out, bitPlaces.sizes[uint8(changes)])
+			words[0] = bases + list[0]
+			words[1] = bases + list[1]
+			words[2] = bases + list[2]
+			words[3] = bases + list[3]
+			changes, bases = changes>>8, bases+8*both
 		}
-		n = next
-		base += blockLen
 	}
-	return n
+	return int(uintptr(out)-uintptr(start)) / 4
 }

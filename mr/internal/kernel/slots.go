@@ -99,7 +99,11 @@ func (k Kernel) locateStep(p *Probes, at int, table []Slot, text []byte, spans [
 }
 
 // Fetch starts to load the homes of the located tokens.
-func (k Kernel) Fetch(p *Probes, table []Slot) { k.fetch(table, p.steps()) }
+func (p *Probes) Fetch(table []Slot) { fetch(&table[0].Value, p.steps()) }
+
+// MatchesWide reports whether [Kernel.Match] takes so few instructions for a
+// token that the cache misses of a warm table overlap without [Probes.Fetch].
+func (k Kernel) MatchesWide() bool { return k == AVX2 || k == AVX512 }
 
 // steps is the homes of the tokens, and of the padding of their last step.
 func (p *Probes) steps() []uint32 { return p.homes[:(p.n+lanes-1)/lanes*lanes] }
@@ -184,29 +188,21 @@ var paddings = func() (rows [MaxInline + 2]struct {
 // locatePortable fills in p from token at on. Each token can be read as packLen bytes.
 func locatePortable(p *Probes, at int, table []Slot, text []byte, spans []Span) {
 	mask, start := uint32(len(table)-1)*slotWords, unsafe.Pointer(unsafe.SliceData(text))
-	for _, s := range spans {
-		i, n := uint8(at), s.End-s.Start
-		if at++; n > MaxInline {
-			n = MaxInline + 1
-			p.long[i/blockLen] |= 1 << (i % blockLen)
+	keys, homes, rows := p.keys[at:][:len(spans)], p.homes[at:][:len(spans)], &paddings
+	for i := range spans {
+		row, from := &rows[MaxInline+1], (*[packLen]byte)(unsafe.Add(start, spans[i].Start))
+		if n := uint64(spans[i].End - spans[i].Start); n <= MaxInline {
+			row = &rows[n]
+		} else {
+			p.long[uint8(at+i)/blockLen] |= 1 << (uint(at+i) % blockLen)
 		}
-		row, from := &paddings[n], (*[packLen]byte)(unsafe.Add(start, s.Start))
 		a := binary.LittleEndian.Uint64(from[0:])&row.keep.A | row.pad.A
 		b := binary.LittleEndian.Uint64(from[8:])&row.keep.B | row.pad.B
 		c := binary.LittleEndian.Uint64(from[16:])&row.keep.C | row.pad.C
-		key := &p.keys[i].Key
+		key := &keys[i].Key
 		key.A, key.B, key.C = a, b, c
-		high, low := bits.Mul64(a+c, b^0xd6e8feb86659fd93)
-		p.homes[i] = uint32((high^low)>>24) & mask
+		homes[i] = uint32((a+bits.RotateLeft64(b, 21)+bits.RotateLeft64(c, 42))*0x9e3779b97f4a7c15>>45) & mask
 	}
-}
-
-func fetchPortable(table []Slot, homes []uint32) {
-	var offsets [ProbeLen]uint64
-	for i, home := range homes {
-		offsets[i%ProbeLen] = 8 * uint64(home)
-	}
-	Prefetch(unsafe.Pointer(&table[0]), offsets[:len(homes)])
 }
 
 // matchPortable sets the bit of each token whose home holds another key.

@@ -18,14 +18,6 @@ func (k Kernel) locate(p *Probes, at int, table []Slot, text []byte, spans []Spa
 	}
 }
 
-func (k Kernel) fetch(table []Slot, homes []uint32) {
-	if k == Portable {
-		fetchPortable(table, homes)
-	} else {
-		fetchAVX2(&table[0].Value, homes)
-	}
-}
-
 func (k Kernel) match(missed []uint64, table, keys []Slot, homes []uint32) {
 	switch k {
 	case AVX512:

@@ -564,9 +564,9 @@ fold:
 	VZEROUPPER
 	RET
 
-// func fetchAVX2(words *int64, homes []uint32)
+// func fetch(words *int64, homes []uint32)
 // Requires: MMX+
-TEXT ·fetchAVX2(SB), NOSPLIT, $0-32
+TEXT ·fetch(SB), NOSPLIT, $0-32
 	MOVQ words+0(FP), AX
 	MOVQ homes_base+8(FP), CX
 	MOVQ homes_len+16(FP), DX

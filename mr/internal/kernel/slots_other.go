@@ -8,8 +8,6 @@ func (Kernel) locate(p *Probes, at int, table []Slot, text []byte, spans []Span)
 	locatePortable(p, at, table, text, spans)
 }
 
-func (Kernel) fetch(table []Slot, homes []uint32) { fetchPortable(table, homes) }
-
 func (Kernel) match(missed []uint64, table, keys []Slot, homes []uint32) {
 	matchPortable(missed, table, keys, homes)
 }

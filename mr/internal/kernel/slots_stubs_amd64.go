@@ -21,7 +21,7 @@ func matchAVX2(missed *uint64, table *uint64, keys *uint64, homes []uint32)
 func matchAVX512(missed *uint64, table *uint64, keys *uint64, homes []uint32)
 
 //go:noescape
-func fetchAVX2(words *int64, homes []uint32)
+func fetch(words *int64, homes []uint32)
 
 //go:noescape
 func bumpAVX2(words *int64, homes []uint32)

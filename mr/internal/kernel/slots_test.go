@@ -32,7 +32,7 @@ func TestProbeHitsExactlyTheKeysAtHome(t *testing.T) {
 		for range 300 {
 			text, spans := randomSpans(t, random)
 			long := k.Locate(&p, table, text, spans)
-			k.Fetch(&p, table)
+			p.Fetch(table)
 			misses := k.Match(&p, table)
 			Portable.Locate(&portable, table, text, spans)
 			var wantLong, wantMisses []uint32

@@ -35,7 +35,7 @@ func main() {
 	matchAVX2()
 	matchAVX512()
 	eachHome("fetch", PREFETCHT0)
-	eachHome("bump", INCQ)
+	eachHome("bumpAVX2", INCQ)
 	displace()
 	search()
 	prefetch()
@@ -301,7 +301,8 @@ func matchAVX512() {
 
 // eachHome generates a loop that applies an instruction to a word of each home.
 func eachHome(name string, apply func(Op)) {
-	vec.AVX2.Func(name, "func(words *int64, homes []uint32)")
+	TEXT(name, NOSPLIT, "func(words *int64, homes []uint32)")
+	Pragma("noescape")
 	words := vec.Pointer("words")
 	homes, left := vec.Slice("homes")
 	eachStep(left, []stride{{homes, 4}}, func() {
