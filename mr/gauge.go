@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 
+	"example.com/wordcount/mr/internal/dict"
 	"example.com/wordcount/mr/internal/kernel"
 	"example.com/wordcount/mr/internal/memory"
 	"example.com/wordcount/mr/internal/tokenize"
@@ -24,7 +25,8 @@ const (
 type gauge struct {
 	pruner     *pruner
 	ctx        context.Context
-	next       tokenize.Sink
+	combiner   *dict.Combiner
+	next       tokenize.Sink // the combiner, or the filter before it
 	unreported int64
 	isSieved   bool
 }
@@ -53,7 +55,7 @@ func (g *gauge) report(sample kernel.Span) error {
 	if p.keys.Add(n)%growthStep >= n {
 		return nil
 	}
-	return p.judgeGrowth(g.ctx)
+	return p.judgeGrowth(g.ctx, g.combiner)
 }
 
 // scale is how many times what has been read the input is, or zero if that is unknown.
@@ -62,28 +64,37 @@ func (p *pruner) scale() float64 {
 	return float64(total) / float64(max(read, 1))
 }
 
-// willOverflow predicts whether the dictionary fills up before the input ends. By Heaps' law a
-// vocabulary grows as a power of the text, and the share of distinct keys is a low estimate of that power.
-func (p *pruner) willOverflow() bool {
-	distinct, room := float64(p.result.dictionary.Len()), float64(p.room)
-	used := distinct * float64(entryMemory+p.sampledBytes.Load()/p.samples.Load())
-	return used >= room/growthShare && used*math.Pow(p.scale(), min(distinct/float64(p.keys.Load()), 1)) >= room
+// dictionarySize estimates how much memory the dictionary takes now and, without spills, at the end. By Heaps' law
+// a vocabulary grows as a power of the text, and the share of distinct keys is a low estimate of that power.
+func (p *pruner) dictionarySize() (now, final float64) {
+	distinct := float64(p.result.dictionary.Len())
+	now = distinct * float64(entryMemory+p.sampledBytes.Load()/p.samples.Load())
+	return now, now * math.Pow(p.scale(), min(distinct/float64(p.keys.Load()), 1))
 }
 
 // judgeGrowth starts the sieve early if the dictionary is bound to fill up. That
 // spares the work of filling it, and leaves its memory for the sketch.
-func (p *pruner) judgeGrowth(ctx context.Context) error {
+func (p *pruner) judgeGrowth(ctx context.Context, own *dict.Combiner) error {
 	if !p.judging.TryLock() {
 		return nil
 	}
 	defer p.judging.Unlock()
-	p.mu.Lock()
-	policy := p.whenFull
-	p.mu.Unlock()
+	policy := p.policy()
 	if policy == spillPairs && p.aside > 0 {
 		p.setAside(0)
 	}
-	if policy != startSieve || !p.willOverflow() {
+	size, final := p.dictionarySize()
+	if policy != startSieve || size < float64(p.room/growthShare) {
+		return nil
+	}
+	// The most frequent keys stay in the combiners, where the choice of candidates would miss them.
+	if size >= 2*p.drained {
+		p.drained = size
+		if err := own.Drain(); err != nil {
+			return err
+		}
+	}
+	if final < float64(p.room) || p.policy() != startSieve {
 		return nil
 	}
 	free := min(p.result.resources.pool.Free()+p.aside, p.room)

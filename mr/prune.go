@@ -50,8 +50,9 @@ type pruner struct {
 	// The mappers have made so many keys. The lengths of some were sampled.
 	keys, samples, sampledBytes atomic.Int64
 
-	judging sync.Mutex // held by the worker that judges the growth; it guards aside
+	judging sync.Mutex // held by the worker that judges the growth; it guards the next two
 	aside   int64      // charged for the sieve
+	drained float64    // the size of the dictionary when a combiner was last drained
 
 	mu        sync.Mutex // is never held while the budget changes, since that may empty the dictionary
 	whenFull  fullPolicy
@@ -176,6 +177,12 @@ func (p *pruner) setAside(n int64) {
 	p.result.budget.Plan(p.plan.fixed + n)
 }
 
+func (p *pruner) policy() fullPolicy {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.whenFull
+}
+
 // begin prepares a pass over set.
 func (p *pruner) begin(set *source.Set) {
 	if p.set != nil {
@@ -227,22 +234,14 @@ func (p *pruner) takeFull(ctx context.Context, pairs spill.Parts) (taken bool, e
 }
 
 func (p *pruner) start(ctx context.Context, pairs spill.Parts) error {
-	keys, scale := p.keys.Load(), p.scale()
 	s, err := sieve.New(ctx, sieve.Config{
-		Top: p.want.Top, Min: p.want.Min, Grouped: p.job.Input.By != "", Memory: p.memory, Keys: int64(float64(keys) * scale),
-		// A new key costs the dictionary about eight times what any key costs the sieve.
-		BypassesCombiner: 8*p.result.dictionary.Len() > keys, Workers: p.plan.workers, Kernel: p.kernel,
+		Top: p.want.Top, Min: p.want.Min, Grouped: p.job.Input.By != "", Memory: p.memory,
+		Keys: p.keys.Load(), Distinct: p.result.dictionary.Len(), Scale: p.scale(), Workers: p.plan.workers, Kernel: p.kernel,
 	}, pairs)
-	switch {
-	case err != nil:
-		return err
-	case !s.HasCandidates() && p.want.Min < 2 && scale > 0 && scale < 4:
-		// No key has come twice in much of the input. They may well all tie, and then this work would be done again.
-		s.Close()
-	default:
+	if s != nil {
 		p.whenFull = absorbPairs
 		p.sieve.Store(s)
 		p.madeKeys.Set()
 	}
-	return nil
+	return err
 }

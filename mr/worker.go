@@ -41,7 +41,7 @@ func (p *mapPhase) mapBatch(i int, b *record.Batch) error {
 	if w.mapper == nil {
 		var sink tokenize.Sink = p.combinerOf(w)
 		if p.pruner != nil {
-			sink = &gauge{pruner: p.pruner, ctx: p.ctx, next: sink}
+			sink = &gauge{pruner: p.pruner, ctx: p.ctx, combiner: w.combiner, next: sink}
 		}
 		w.mapper = p.newMapper(sink, w.account)
 	}

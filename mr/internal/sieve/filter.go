@@ -11,9 +11,8 @@ const batchLen = 128
 // A filter stands before one worker's combiner for one pass.
 type filter struct {
 	*Sieve
-	next   tokenize.Sink
-	groups cursor
-	sums
+	next tokenize.Sink
+	seen *tally
 
 	hashes [batchLen]uint64
 	chosen [batchLen]uint16
@@ -25,14 +24,10 @@ type filter struct {
 
 // Filter returns the sink that gives next only the keys that the present pass counts exactly.
 func (s *Sieve) Filter(next tokenize.Sink) tokenize.Sink {
-	if s.histogram == nil && !s.BypassesCombiner {
+	if s.histogram == nil && !s.bypassesCombiner() {
 		return next
 	}
-	f := &filter{Sieve: s, next: next, groups: s.groups.newCursor()}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.filters = append(s.filters, f)
-	return f
+	return &filter{Sieve: s, next: next, seen: s.newTally()}
 }
 
 func (f *filter) Count(text []byte, spans []kernel.Span) error { return f.Add(text, spans, nil) }
@@ -53,11 +48,11 @@ func (f *filter) Add(text []byte, spans []kernel.Span, values []int64) error {
 			f.keep(listed, batch, amounts)
 			// The candidates join the sums when the dictionary is absorbed.
 			hashes, amounts = without(hashes, hashes, listed), without(f.others[:], amounts, listed)
-			f.sums.add(hashes, amounts)
-			f.groups.pending += int64(len(hashes))
-			f.sketch.add(hashes, amounts)
-		} else if f.sums.add(hashes, amounts); !f.KeepsAll() {
-			f.keep(f.sketch.selectReaching(&f.chosen, hashes, f.groups.current.threshold), batch, amounts)
+			f.seen.add(hashes, amounts)
+			f.seen.groups.pending += int64(len(hashes))
+			f.sketch.add(hashes, amounts, &f.seen.excess)
+		} else if f.seen.add(hashes, amounts); !f.KeepsAll() {
+			f.keep(f.sketch.selectReaching(&f.chosen, hashes, f.seen.groups.current.threshold), batch, amounts)
 		}
 	}
 	switch {
@@ -71,10 +66,10 @@ func (f *filter) Add(text []byte, spans []kernel.Span, values []int64) error {
 
 // sameGroup enters the group of the first span, and returns the spans that go on in it.
 func (f *filter) sameGroup(text []byte, spans []kernel.Span) []kernel.Span {
-	f.groups.enter(text[spans[0].Start:spans[0].End])
-	if f.Sieve.groups.isGrouped {
+	f.seen.groups.enter(text[spans[0].Start:spans[0].End])
+	if f.groups.isGrouped {
 		for i, s := range spans {
-			if !f.groups.holds(text[s.Start:s.End]) {
+			if !f.seen.groups.holds(text[s.Start:s.End]) {
 				return spans[:i]
 			}
 		}
@@ -101,31 +96,4 @@ func without[T uint64 | int64](dst, items []T, indexes []uint16) []T {
 		dst[indexes[i]] = dst[n]
 	}
 	return dst[:n]
-}
-
-// sums stand for the keys of a pass, whatever their order.
-type sums struct {
-	checksum uint64 // of each key's hash times its value
-	total    int64  // of the values alone
-}
-
-// add takes keys with their values, which are all 1 if there are none.
-func (s *sums) add(hashes []uint64, values []int64) {
-	var more sums
-	if values == nil {
-		for _, hash := range hashes {
-			more.checksum += hash
-		}
-		more.total = int64(len(hashes))
-	}
-	for i, value := range values {
-		more.checksum += hashes[i] * uint64(value)
-		more.total += value
-	}
-	s.join(more)
-}
-
-func (s *sums) join(more sums) {
-	s.checksum += more.checksum
-	s.total += more.total
 }

@@ -22,6 +22,7 @@ import (
 	"iter"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"example.com/wordcount/mr/internal/kernel"
 	"example.com/wordcount/mr/internal/memory"
@@ -44,12 +45,14 @@ type Config struct {
 	Min int64
 	// Grouped says that keys start with a group, within which Top applies.
 	Grouped bool
-	// Memory bounds the sieve, and Keys, if positive, is about how many keys the input will give.
-	Memory, Keys int64
-	// BypassesCombiner sends keys straight to the sketch, which pays where few of them repeat.
-	BypassesCombiner bool
-	Workers          int
-	Kernel           kernel.Kernel
+	// Memory bounds the sieve.
+	Memory int64
+	// So far the input has given Keys keys, of which Distinct differ. All of it
+	// is Scale times as much, or that is unknown and Scale is zero.
+	Keys, Distinct int64
+	Scale          float64
+	Workers        int
+	Kernel         kernel.Kernel
 }
 
 // A Sieve rules out the keys that cannot be in the answer.
@@ -60,40 +63,34 @@ type Sieve struct {
 	groups     *groups
 	candidates *Set
 	counts     []int64 // of the candidates, by their slots
+	absorbers  []*absorber
 
 	histogram histogram // nil in the first pass
 
 	mu      sync.Mutex
-	filters []*filter // of the present pass
-	first   sums      // of the first pass
-	// So many keys, of so many bytes, have come from the dictionary.
-	absorbed, absorbedBytes int64
+	tallies []*tally // of the present pass
+	first   tally    // of all the first pass
 }
 
-// New chooses the candidates among the pairs counted so far, which are still to be absorbed. It must be closed.
-func New(ctx context.Context, c Config, counted spill.Parts) (*Sieve, error) {
+// New chooses the candidates among the pairs counted so far, which are still to be absorbed.
+// It returns nil if spilling is likely to be cheaper. The sieve must be closed.
+func New(ctx context.Context, c Config, counted spill.Parts) (_ *Sieve, err error) {
 	side := min(c.Memory/sideShare, maxCandidates*candidateMemory)
-	leaders := spill.NewLeaders(int(max(side/candidateMemory, 1)), candidateLen)
-	isUnfit := func(p spill.Pair) bool { return p.Value < 2 || len(p.Key) > candidateLen }
-	err := spill.Scan(ctx, counted, c.Workers, func() func([]spill.Pair) error {
-		return func(pairs []spill.Pair) error {
-			leaders.Add(slices.DeleteFunc(pairs, isUnfit))
-			return nil
-		}
-	})
-	if err != nil {
+	cells := min((c.Memory-2*side)/cellSize, c.usefulCells())
+	s := &Sieve{Config: c, hasher: c.Kernel.NewHasher(), groups: newGroups(c.Grouped && c.Top > 0, side)}
+	found, err := s.survey(ctx, counted, int(max(side/candidateMemory, 1)))
+	if err != nil || !s.isPromising(found, cells) {
 		return nil, err
 	}
-	s := &Sieve{Config: c, hasher: c.Kernel.NewHasher(), groups: newGroups(c.Grouped && c.Top > 0, side)}
 	if s.candidates, err = NewSet(s.hasher, side+memory.HugePage); err != nil {
 		return nil, err
 	}
-	for _, leader := range leaders.Pairs() {
+	for _, leader := range found.leaders {
 		s.candidates.Add(leader.Key)
 	}
 	if err = s.candidates.Seal(); err == nil {
 		s.counts = make([]int64, len(s.candidates.index))
-		s.sketch, err = newSketch(min((c.Memory-2*side)/cellSize, c.usefulCells()))
+		s.sketch, err = newSketch(cells)
 	}
 	if err != nil {
 		s.Close()
@@ -102,77 +99,56 @@ func New(ctx context.Context, c Config, counted spill.Parts) (*Sieve, error) {
 	return s, nil
 }
 
-// usefulCells is as many as keep the sum of a cell's rare keys well below the
-// threshold. More would only miss the cache more often.
-func (c Config) usefulCells() int64 {
-	const usualThreshold = 16
-	switch {
-	case c.Keys <= 0:
-		return c.Memory
-	case c.Top > 0:
-		return c.Keys * 8 / usualThreshold
-	}
-	return c.Keys * 8 / min(c.Min, usualThreshold)
-}
-
-// HasCandidates reports whether any key had been seen twice.
-func (s *Sieve) HasCandidates() bool { return s.candidates.Len() > 0 }
-
 // Absorb takes the pairs of a dictionary in the first pass. Calls must not overlap.
 func (s *Sieve) Absorb(ctx context.Context, pairs spill.Parts) error {
-	return spill.Scan(ctx, pairs, s.Workers, func() func([]spill.Pair) error {
-		return (&absorber{Sieve: s, groups: s.groups.newCursor()}).absorb
-	})
+	var used atomic.Int64
+	for len(s.absorbers) < s.Workers {
+		s.absorbers = append(s.absorbers, &absorber{Sieve: s, seen: s.newTally()})
+	}
+	return spill.Scan(ctx, pairs, s.Workers, func() func([]spill.Pair) error { return s.absorbers[used.Add(1)-1].absorb })
 }
 
 type absorber struct {
 	*Sieve
-	groups cursor
+	seen   *tally
 	hashes [batchLen]uint64
 	values [batchLen]int64
 }
 
 func (a *absorber) absorb(all []spill.Pair) error {
-	var seen sums
-	var size int64
+	seen := a.seen
+	seen.absorbed += int64(len(all))
 	for pairs := range slices.Chunk(all, batchLen) {
 		hashes, values := a.hashes[:0], a.values[:0]
 		for _, p := range pairs {
 			hash := a.hasher.Key(p.Key)
-			seen.join(sums{hash * uint64(p.Value), p.Value})
-			size += int64(len(p.Key))
-			a.groups.enter(p.Key)
+			seen.sums.join(sums{hash * uint64(p.Value), p.Value})
+			seen.absorbedBytes += int64(len(p.Key))
+			seen.groups.enter(p.Key)
 			if slot := a.candidates.find(hash, p.Key); slot < 0 {
 				hashes, values = append(hashes, hash), append(values, p.Value)
-				a.groups.pending++
+				seen.groups.pending++
 			} else if !spill.Reducer(nil).Fold(&a.counts[slot], p.Value) {
 				return &spill.OverflowError{Key: slices.Clone(p.Key)}
 			}
 		}
-		a.sketch.add(hashes, values)
+		a.sketch.add(hashes, values, &seen.excess)
 	}
-	a.groups.flush()
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.first.join(seen)
-	a.absorbed, a.absorbedBytes = a.absorbed+int64(len(all)), a.absorbedBytes+size
 	return nil
 }
 
 // EndPass is called once the filters have had all keys, and in the first pass all pairs
 // have been absorbed. It reports whether the pass gave the same keys as the first.
 func (s *Sieve) EndPass() (isSame bool) {
-	var seen sums
-	for _, f := range s.filters {
-		f.groups.flush()
-		seen.join(f.sums)
+	var seen tally
+	for _, t := range s.tallies {
+		seen.join(t)
 	}
-	if s.filters = nil; s.histogram != nil {
-		return seen == s.first
+	if s.tallies, s.absorbers = nil, nil; s.histogram == nil {
+		s.first = seen
+		s.groups.close()
 	}
-	s.first.join(seen)
-	s.groups.close()
-	return true
+	return seen.sums == s.first.sums
 }
 
 // Total is the sum of all values, once the first pass has ended. It wraps at 64 bits.

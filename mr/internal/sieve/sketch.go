@@ -13,8 +13,8 @@ import (
 
 const (
 	cellSize = 2
-	// A cell that is saturated stands for any count. It is no longer written, so
-	// that the workers stop competing for the line of a frequent key.
+	// A cell that is saturated is no longer written, so that the workers stop
+	// competing for the line of a frequent key. The rest goes to their own excess.
 	saturated = math.MaxUint16
 )
 
@@ -66,18 +66,21 @@ func (s *sketch) locate(hashes []uint64) (offsets []uint64) {
 
 // add adds each value, or 1 if there are none, and overwrites hashes. Negative
 // values are left out, which keeps a cell an upper bound.
-func (s *sketch) add(hashes []uint64, values []int64) {
+func (s *sketch) add(hashes []uint64, values []int64, rest *excess) {
 	words := s.words
 	for i, at := range s.locate(hashes) {
-		value := uint32(1)
+		value := int64(1)
 		if values != nil {
-			value = uint32(min(max(values[i], 0), saturated))
+			value = max(values[i], 0)
 		}
 		word, shift := &words[at/4], at%4*8
 		for {
 			old := atomic.LoadUint32(word)
-			more := min(value, saturated-old>>shift&saturated)
-			if more == 0 || atomic.CompareAndSwapUint32(word, old, old+more<<shift) {
+			more := min(value, int64(saturated-old>>shift&saturated))
+			if more == 0 || atomic.CompareAndSwapUint32(word, old, old+uint32(more)<<shift) {
+				if more < value {
+					rest.add(at/cellSize, value-more)
+				}
 				break
 			}
 		}

@@ -21,7 +21,10 @@ const (
 func (s *Sieve) Proves(ctx context.Context, counted spill.Parts) (bool, error) {
 	if s.histogram == nil {
 		s.histogram = s.sketch.histogram(s.Workers)
-		aboveAll := max(s.histogram.lowestReachedBy(0), 1)
+		aboveAll := s.histogram.lowestReachedBy(0)
+		if most := slices.Max(s.first.excess[:]); aboveAll > saturated && most < math.MaxInt64-saturated {
+			aboveAll = saturated + most + 1
+		}
 		for g := range s.groups.all {
 			g.least, g.threshold = s.Min, aboveAll
 		}
@@ -32,7 +35,7 @@ func (s *Sieve) Proves(ctx context.Context, counted spill.Parts) (bool, error) {
 		}
 	}
 	for g := range s.groups.all {
-		if g.least < g.threshold {
+		if g.least < g.threshold || g.threshold == math.MaxInt64 { // which stands for no bound
 			return false, nil
 		}
 	}
@@ -72,7 +75,7 @@ func (s *Sieve) Guess(dictionary int64) bool {
 	cells, groups := s.histogram[0], int64(max(len(s.groups.byName), 1))
 	// Most cells hold rare keys only, so the median tells how many keys share a cell.
 	noise := min(s.histogram.lowestReachedBy(cells/2), saturated)
-	keys := dictionary / 2 / (keyMemory + s.absorbedBytes/max(s.absorbed, 1))
+	keys := dictionary / 2 / (keyMemory + s.first.absorbedBytes/max(s.first.absorbed, 1))
 	guess := s.histogram.lowestReachedBy(min(keys/(noise+1), max(cells/guessShare, guessMargin*int64(s.Top)*groups)))
 	if s.Top == 0 || guess > saturated || s.standOut(noise, guess) < int64(s.Top) {
 		return false
@@ -107,7 +110,7 @@ func (s *Sieve) standOut(noise, guess int64) (keys int64) {
 // Settle prepares the last pass, which drops only keys that are known to be out,
 // and so needs no proof. If those are few, the sieve makes room for the dictionary instead.
 func (s *Sieve) Settle() {
-	s.filters = nil // of a guess that was abandoned
+	s.tallies = nil // of a guess that was abandoned
 	var keys, kept float64
 	for g := range s.groups.all {
 		g.threshold = g.least
