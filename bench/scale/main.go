@@ -2,11 +2,13 @@
 // input is huge or awkward.
 //
 //	go run ./bench/scale terabyte [-bytes 1e12] [-keys 5e8] [-memory 4G]
+//	go run ./bench/scale top [-bytes 2e10] [-top 1000] [-least 100] [-memory 1G]
 //	go run ./bench/scale matrix [-cases 3-grams,one-line] [-size 50M] [-memory 64M,256M]
 //
-// The first pipes one enormous generated stream into the binary. The second runs
+// The first pipes one enormous generated stream into the binary. The second has it
+// find the phrases planted in a huge file, without a spill. The third runs
 // every mode and every hard shape of input at two sizes, with several thread
-// counts and budgets. Both check all of every output, and fail on a wrong count
+// counts and budgets. All check all of every output, and fail on a wrong count
 // or a peak resident size over the budget.
 package main
 
@@ -26,12 +28,12 @@ import (
 // A trial declares its flags, and returns the function that runs it.
 type trial func(*flag.FlagSet) func(context.Context, *measure.Lab) error
 
-var trials = map[string]trial{"terabyte": terabyte, "matrix": matrix}
+var trials = map[string]trial{"terabyte": terabyte, "top": top, "matrix": matrix}
 
 func main() {
 	log.SetFlags(0)
 	if len(os.Args) < 2 || trials[os.Args[1]] == nil {
-		log.Print("usage: scale terabyte|matrix [flags]; -h after either lists its flags")
+		log.Print("usage: scale terabyte|top|matrix [flags]; -h after one lists its flags")
 		os.Exit(2)
 	}
 	if err := run(os.Args[1], os.Args[2:]); err != nil {

@@ -83,7 +83,12 @@ func printRow(name string, on setup, small, large outcome) (fault error) {
 func (s scenario) try(ctx context.Context, lab *measure.Lab, size, leastMemory amount, setups []setup) ([]outcome, error) {
 	input := filepath.Join(lab.Dir, "input")
 	defer os.RemoveAll(input)
-	text := corpus.Corpus{Kind: s.kind, Size: int64(size), KeyLength: int(min(leastMemory/16, 16<<20))}
+	text := corpus.Corpus{Kind: s.kind, Size: int64(size), KeyLength: int(min(leastMemory/16, 16<<20))}.Chunks
+	if s.kind == plantedKind {
+		sized := planted
+		sized.Size = int64(size)
+		text = sized.Chunks
+	}
 	keys, pack := s.keys, s.pack
 	if keys == nil {
 		keys = answer.Fields
@@ -93,7 +98,7 @@ func (s scenario) try(ctx context.Context, lab *measure.Lab, size, leastMemory a
 	}
 	var want answer.Digest
 	err := pack(input, leastMemory, func(yield func([]byte) bool) {
-		for piece := range text.Chunks {
+		for piece := range text {
 			if want.AddText(piece, keys); ctx.Err() != nil || !yield(piece) {
 				return
 			}
@@ -131,6 +136,12 @@ func (s scenario) count(ctx context.Context, lab *measure.Lab, input string, on 
 		c.Stdin = struct{ io.Reader }{f} // hiding the file makes exec use a pipe
 	case reported:
 		c.Args = []string{input, "--report", filepath.Join(dir, "report.html")}
+	case listed:
+		list := filepath.Join(dir, "list")
+		if err := os.WriteFile(list, planted.List(), 0o666); err != nil {
+			return usage, err
+		}
+		c.Args = []string{input, "--only", list}
 	case stored:
 		c.Args = []string{input, "--store", store}
 	case shown:

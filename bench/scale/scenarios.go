@@ -2,6 +2,8 @@ package main
 
 import (
 	"bytes"
+	"cmp"
+	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
@@ -9,6 +11,7 @@ import (
 	"math/bits"
 	"os"
 	"path/filepath"
+	"strconv"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
@@ -38,6 +41,7 @@ const (
 	direct   way = iota
 	piped        // through standard input
 	reported     // with --report
+	listed       // with --only and the top planted phrases
 	stored       // with --store
 	shown        // by show, from a store made beforehand
 )
@@ -58,6 +62,14 @@ var scenarios = []scenario{
 	{name: "large-windows", kind: corpus.Code, pack: largeWindows},
 	{name: "store", kind: corpus.Code, way: stored},
 	{name: "show", kind: corpus.Code, way: shown, flags: "--sort count", order: answer.ByCount},
+	{name: "csv", kind: corpus.Code, pack: csvFile, flags: "--input-format csv --field text"},
+	{name: "by", kind: corpus.Code, pack: csvFile, flags: "--input-format csv --field text --by group", keys: groupedFields},
+	{name: "gpt2", kind: corpus.Code, pack: compressedShards, flags: "--field text -t gpt2", keys: perDocument(answer.GPT2), format: "jsonl"},
+
+	// Questions that need no full table.
+	{name: "top", kind: plantedKind, flags: fmt.Sprintf("-n %d --top %d", corpus.PhraseLen, planted.Top), keys: topPhrases, order: answer.ByCount},
+	{name: "min-count", kind: plantedKind, flags: fmt.Sprintf("-n %d --min-count %d", corpus.PhraseLen, planted.Least), keys: topPhrases},
+	{name: "only", kind: plantedKind, way: listed, keys: topPhrases},
 
 	// Hard shapes.
 	{name: "distinct", kind: corpus.Distinct},
@@ -70,12 +82,67 @@ var scenarios = []scenario{
 	{name: "tiny-files", kind: corpus.English, pack: tinyFiles},
 }
 
+// plantedKind stands for planted, at the size of the run.
+const plantedKind corpus.Kind = "planted"
+
+var (
+	planted    = corpus.Planted{Top: 100, Least: 50}
+	topPhrases = answer.ListedLines(planted.List())
+)
+
+// groupOf puts a line in one of ten groups.
+func groupOf(line []byte) string { return strconv.Itoa(len(line) % 10) }
+
+// groupedFields gives each token after the group of its line and a TAB.
+func groupedFields(text []byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		var key []byte
+		for line := range answer.Lines(text) {
+			for token := range answer.Fields(line) {
+				if key = append(append(append(key[:0], groupOf(line)...), '\t'), token...); !yield(key) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// perDocument applies keys to each of the documents that the packers make of a text.
+func perDocument(keys answer.Tokenizer) answer.Tokenizer {
+	return func(text []byte) iter.Seq[[]byte] {
+		return func(yield func([]byte) bool) {
+			for d := range corpus.Documents(text, linesPerDocument) {
+				for key := range keys([]byte(d.Text)) {
+					if !yield(key) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
 // A packer saves a text at path, as a file or a folder, in a form that can be
 // read under the budget.
 type packer func(path string, memory amount, text iter.Seq[[]byte]) error
 
 func plainFile(path string, _ amount, text iter.Seq[[]byte]) error {
 	return measure.WritePieces(path, text)
+}
+
+// csvFile saves a row for each line, with its group.
+func csvFile(path string, _ amount, text iter.Seq[[]byte]) error {
+	return measure.WriteFile(path, func(w io.Writer) error {
+		rows := csv.NewWriter(w)
+		err := rows.Write([]string{"group", "text"})
+		for piece := range text {
+			for line := range answer.Lines(piece) {
+				err = cmp.Or(err, rows.Write([]string{groupOf(line), string(line)}))
+			}
+		}
+		rows.Flush()
+		return cmp.Or(err, rows.Error())
+	})
 }
 
 const linesPerDocument = 60

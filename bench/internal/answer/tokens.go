@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"iter"
 	"slices"
+	"unicode"
+	"unicode/utf8"
 )
 
 // A Tokenizer is a plain, slow statement of what the keys of a text are.
@@ -74,4 +76,56 @@ func Ngrams(n int) Tokenizer {
 			}
 		}
 	}
+}
+
+// ListedLines gives those lines of a text that are also lines of list.
+func ListedLines(list []byte) Tokenizer {
+	listed := map[string]bool{}
+	for line := range Lines(list) {
+		listed[string(line)] = true
+	}
+	return func(text []byte) iter.Seq[[]byte] {
+		return func(yield func([]byte) bool) {
+			for line := range Lines(text) {
+				if listed[string(line)] && !yield(line) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// GPT2 gives the matches of GPT-2's pattern:
+//
+//	's|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+
+func GPT2(text []byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for rest := text; len(rest) > 0; {
+			n := gpt2Piece(rest)
+			if !yield(rest[:n]) {
+				return
+			}
+			rest = rest[n:]
+		}
+	}
+}
+
+func gpt2Piece(text []byte) (length int) {
+	for _, suffix := range []string{"'s", "'t", "'re", "'ve", "'m", "'ll", "'d"} {
+		if bytes.HasPrefix(text, []byte(suffix)) {
+			return len(suffix)
+		}
+	}
+	isOther := func(r rune) bool { return !unicode.IsSpace(r) && !unicode.IsLetter(r) && !unicode.IsNumber(r) }
+	word := bytes.TrimPrefix(text, []byte(" "))
+	for _, class := range []func(rune) bool{unicode.IsLetter, unicode.IsNumber, isOther} {
+		if rest := bytes.TrimLeftFunc(word, class); len(rest) < len(word) {
+			return len(text) - len(rest)
+		}
+	}
+	length = len(text) - len(bytes.TrimLeftFunc(text, unicode.IsSpace))
+	if _, last := utf8.DecodeLastRune(text[:length]); length < len(text) && length > last {
+		return length - last
+	}
+	return length
 }
