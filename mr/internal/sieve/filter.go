@@ -6,7 +6,7 @@ import (
 )
 
 // batchLen keys are hashed, and their cells fetched, before any is looked at.
-const batchLen = 128
+const batchLen = 512
 
 // A filter stands before one worker's combiner for one pass.
 type filter struct {

@@ -13,7 +13,7 @@ const (
 	// keyMemory is a high estimate of what the dictionary takes for a key beside its bytes.
 	keyMemory = 40
 	// A guess lets through one cell in guessShare, or guessMargin times the cells of the answer.
-	guessShare  = 64
+	guessShare  = 1024
 	guessMargin = 16
 )
 
