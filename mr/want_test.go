@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -184,6 +185,22 @@ func TestWantOfATableThatFitsKeepsEveryKey(t *testing.T) {
 	r := mustRun(t, j, 0)
 	checkPlan(t, r, 1, false)
 	checkEntries(t, collect(t, r, Query{}), inKeyOrder(countFields(text)))
+}
+
+// A key that comes late is no candidate, so the first pass proves a top only if that key's excess is below it.
+func TestLateKeyThatSaturatesItsCell(t *testing.T) {
+	for late, passes := range map[int64]int64{999000: 1, 1000000: 2, math.MaxInt64: 2} {
+		ones := bytes.ReplaceAll(numbers(300000), []byte("\n"), []byte("\t1\n"))
+		text := fmt.Appendf(nil, "zenith\t1000000\n%slate\t%d\n", ones, late)
+		j := Job{Sources: input.Paths(writeFile(t, filepath.Join(t.TempDir(), "f"), text)), Input: input.Options{Counts: true}, Want: Want{Top: 1}, Threads: 1}
+		r := mustRun(t, j, tinyDictionary)
+		checkPlan(t, r, passes, false)
+		want := entry{"late", late}
+		if passes == 1 {
+			want = entry{"zenith", 1000000}
+		}
+		checkEntries(t, collect(t, r, Query{Top: 1}), []entry{want})
+	}
 }
 
 func TestOpenFileIsReadAgain(t *testing.T) {

@@ -44,7 +44,7 @@ func TestQuestionsBeyondMemory(t *testing.T) {
 	}{
 		"n-grams":   {text: lines.String(), script: "$WC -n 3 -k 2 f", want: "sign up now\t400\nall rights reserved\t250\n", prunes: true},
 		"minimum":   {text: string(packed), script: "$WC --min-count 61 f", want: "1\t61\n2\t61\n", prunes: true},
-		"late key":  {text: numbers + strings.Repeat("late\n", 90), script: "$WC -k 1 < f", want: "late\t90\n", prunes: true},
+		"late key":  {text: counting(3*keys, "\n") + strings.Repeat("late\n", 90), script: "$WC -k 1 < f", want: "late\t90\n", prunes: true},
 		"ties":      {text: numbers, script: "$WC -k 3 f", want: "1\t1\n10\t1\n100\t1\n", spills: true},
 		"pipe":      {text: numbers + "7", script: "cat f | $WC -k 1", want: "7\t2\n", spills: true},
 		"command":   {text: numbers + strings.Repeat("7\n", 90), script: "$WC -k 1 --pre cat f", want: "7\t91\n", spills: true},

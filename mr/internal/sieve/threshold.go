@@ -108,7 +108,7 @@ func (s *Sieve) standOut(noise, guess int64) (keys int64) {
 }
 
 // Settle prepares the last pass, which drops only keys that are known to be out,
-// and so needs no proof. If those are few, the sieve makes room for the dictionary instead.
+// and so needs no proof. If those are the minority, the sieve makes room for the dictionary instead.
 func (s *Sieve) Settle() {
 	s.tallies = nil // of a guess that was abandoned
 	var keys, kept float64
@@ -117,7 +117,7 @@ func (s *Sieve) Settle() {
 		n := float64(g.keys.Load())
 		keys, kept = keys+n, kept+n*float64(s.histogram.reaching(max(g.least, 1)))/float64(max(s.histogram[1], 1))
 	}
-	if kept > keys*7/8 {
+	if kept > keys/2 {
 		s.Close()
 	}
 }
