@@ -87,7 +87,7 @@ func TestFallbackAgreesWithModel(t *testing.T) {
 			t.Fatalf("step %d: HasFallback is %v and Pending %q", step, r.HasFallback(), r.Pending())
 		}
 	}
-	check(t, cmp.Or(r.Commit(t.Context(), nil, Checkpoint{}, roomy), r.Compact(t.Context(), roomy), r.Close()))
+	check(t, cmp.Or(r.Commit(t.Context(), nil, Checkpoint{Ledger: entriesOf(now), Finished: true}, roomy), r.Compact(t.Context(), roomy), r.Close()))
 	names, err := disk.List("s")
 	check(t, err)
 	tables := slices.DeleteFunc(names, func(name string) bool { return !strings.HasSuffix(name, ".sst") })
