@@ -89,7 +89,7 @@ func (c *checkout) documents() ([]member, error) {
 		members = append(members, member{g.name, 0o644, content})
 	}
 	root := os.DirFS(c.root)
-	for _, pattern := range []string{"README.md", "LICENSE*", "docs/*.*"} {
+	for _, pattern := range []string{"README.md", "CHANGELOG.md", "LICENSE*", "docs/*.*"} {
 		names, err := fs.Glob(root, pattern)
 		if err != nil {
 			return nil, err
