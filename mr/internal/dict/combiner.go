@@ -35,7 +35,7 @@ type Combiner struct {
 	misses int
 	isCold bool
 	probes *kernel.Probes
-	hashes [kernel.ProbeLen]uint64 // of the long keys
+	long   [kernel.ProbeLen]item
 	ones   [kernel.ProbeLen]int64
 	outbox
 }
@@ -65,8 +65,10 @@ func (c *Combiner) Add(text []byte, spans []kernel.Span, values []int64) error {
 		if c.isCold || !c.kernel.MatchesWide() {
 			c.probes.Fetch(c.table) // the homes arrive while the long keys are dealt with
 		}
-		if err := c.addAllLong(text, spans, batch, long); err != nil {
-			return err
+		if len(long) > 0 {
+			if err := c.addAllLong(text, spans, batch, long); err != nil {
+				return err
+			}
 		}
 		misses := c.kernel.Match(c.probes, c.table)
 		if values == nil && c.reduce == nil {
@@ -100,15 +102,13 @@ func (c *Combiner) foldHits(values []int64) error {
 }
 
 func (c *Combiner) addAllLong(text []byte, spans []kernel.Span, values []int64, long []uint32) error {
+	items := c.long[:len(long)]
 	for n, i := range long {
-		c.hashes[n] = c.dict.seeds.hashLong(text[spans[i].Start:spans[i].End])
+		span, it := spans[i], &items[n]
+		it.value, it.at, it.size = values[i], span.Start, uint32(len(text[span.Start:span.End]))
 	}
-	for n, i := range long {
-		if err := c.addLong(text[spans[i].Start:spans[i].End], c.hashes[n], values[i]); err != nil {
-			return err
-		}
-	}
-	return nil
+	c.dict.seeds.hashLong(items, text)
+	return c.addLong(items, text)
 }
 
 func inlineBytes(key *kernel.Key) []byte {

@@ -18,8 +18,8 @@ const (
 	searchAhead = 2 * stepLen
 )
 
-// item is a key and a value on their way into the dictionary. A key of up to
-// kernel.MaxInline bytes can be read as a whole kernel.Key.
+// item is a key and a value on their way into the dictionary. Once in an
+// outbox, a key of less than maxBlocks bytes can be read as that many.
 type item struct {
 	hash     uint64
 	value    int64
@@ -110,9 +110,9 @@ func (w *inserter) insertOne(it *item, keys unsafe.Pointer, s kernel.Search) (ok
 		slot := atomic.LoadUint64(r.slot(s.Slot))
 		if slot == 0 {
 			at, end := w.end, w.end+recordLen(it.size)
-			if end+slack <= w.limit && fitsHeader(it.size, it.value) {
+			if end+slack <= w.limit && it.size <= maxBlocks && fitsHeader(it.size, it.value) {
 				*r.header(at) = newHeader(it.size, uint64(it.value))
-				r.putKey(at, key, it.size)
+				copyBlocks(r.keyStart(at), key)
 			} else if at, end = w.draft(key, it.size, it.value); at == 0 {
 				return false, nil
 			}
@@ -144,14 +144,6 @@ func (w *inserter) insertOne(it *item, keys unsafe.Pointer, s kernel.Search) (ok
 		s.Slot, left = nextSlot(s.Slot), left-1
 	}
 	return false, nil // only a broken hash crowds a segment so; a spill empties it
-}
-
-func (r records) putKey(at uint64, key unsafe.Pointer, keyLen uint32) {
-	if keyLen > kernel.MaxInline {
-		copyLong(r.keyStart(at), key, int(keyLen))
-	} else {
-		*(*kernel.Key)(r.keyStart(at)) = *(*kernel.Key)(key)
-	}
 }
 
 // fold reduces a value into the record of a slot, whatever its form, and reports whether there was room.
@@ -203,7 +195,7 @@ func (w *inserter) draft(key unsafe.Pointer, keyLen uint32, value int64) (at, en
 		*r.header(w.end) = newHeader(uint32(at-w.end-headerLen), fillerValue)
 		*r.wideLen(at), *r.wideValue(at), *r.header(at) = keyLen, value, newHeader(min(keyLen, longLen), wideValue)
 	}
-	r.putKey(at, key, keyLen)
+	copy(r.key(at), unsafe.Slice((*byte)(key), keyLen))
 	return at, at + recordLen(keyLen)
 }
 

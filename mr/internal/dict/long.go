@@ -37,18 +37,13 @@ func sameLong(a, b unsafe.Pointer, n int) bool {
 		blockAt(a, third).diff(blockAt(b, third))|blockAt(a, last).diff(blockAt(b, last)) == 0
 }
 
-// copyLong copies a key of n bytes, and at least one block.
-func copyLong(to, from unsafe.Pointer, n int) {
-	if n > maxBlocks {
-		copy(unsafe.Slice((*byte)(to), n), unsafe.Slice((*byte)(from), n))
-		return
-	}
-	second, third, last := blockStarts(n)
-	move := func(at int) { *(*[blockLen]byte)(unsafe.Add(to, at)) = *(*[blockLen]byte)(unsafe.Add(from, at)) }
-	move(0)
-	move(second)
-	move(third)
-	move(last)
+// copyBlocks copies maxBlocks bytes. The compiler inlines moves of one block, but no more.
+func copyBlocks(to, from unsafe.Pointer) {
+	t, f := (*[4][blockLen]byte)(to), (*[4][blockLen]byte)(from)
+	t[0] = f[0]
+	t[1] = f[1]
+	t[2] = f[2]
+	t[3] = f[3]
 }
 
 // seeds are random, so that no input can be made to collide.
@@ -62,16 +57,20 @@ func mix(a, b uint64) uint64 {
 	return high ^ low
 }
 
-// hashLong hashes a key of at least one block.
-func (s *seeds) hashLong(key []byte) uint64 {
-	if len(key) > maxBlocks {
-		return maphash.Bytes(s.bytes, key)
+// hashLong hashes the keys of items, which have at least one block.
+func (s *seeds) hashLong(items []item, text []byte) {
+	for i := range items {
+		it := &items[i]
+		start, n := unsafe.Add(unsafe.Pointer(unsafe.SliceData(text)), it.at), int(it.size)
+		if n > maxBlocks {
+			it.hash = maphash.Bytes(s.bytes, unsafe.Slice((*byte)(start), n))
+			continue
+		}
+		second, third, last := blockStarts(n)
+		fold := func(at, seed int) uint64 {
+			b := blockAt(start, at)
+			return mix(b.low^s.words[seed], b.high^s.words[seed+1])
+		}
+		it.hash = mix((fold(0, 0)+fold(second, 2))^s.words[8], (fold(third, 4)+fold(last, 6))^s.words[9]^uint64(n))
 	}
-	second, third, last := blockStarts(len(key))
-	start := unsafe.Pointer(unsafe.SliceData(key))
-	fold := func(at, seed int) uint64 {
-		b := blockAt(start, at)
-		return mix(b.low^s.words[seed], b.high^s.words[seed+1])
-	}
-	return mix((fold(0, 0)+fold(second, 2))^s.words[8], (fold(third, 4)+fold(last, 6))^s.words[9]^uint64(len(key)))
 }

@@ -24,8 +24,10 @@ type outbox struct {
 	evicted []kernel.Slot
 	hashed  []item
 
-	longItems []item
-	longKeys  []byte
+	longItems *[outboxLen]item
+	longKeys  *[longKeysLen + slack]byte
+	longCount int
+	longEnd   uint32
 	// recent finds, by hash, a long key that is already here. Without it a
 	// frequent long key would make every worker write to one cache line.
 	recent [recentLen]struct{ tag, item uint16 }
@@ -35,10 +37,10 @@ type outbox struct {
 
 func (o *outbox) open(d *Dictionary) {
 	o.reduce = d.config.Reduce
-	o.evicted = make([]kernel.Slot, 0, outboxLen)
+	o.evicted = make([]kernel.Slot, outboxLen+1)[:0:outboxLen] // the last key needs slack too
 	o.hashed = make([]item, outboxLen)
-	o.longItems = make([]item, 0, outboxLen)
-	o.longKeys = make([]byte, 0, longKeysLen)
+	o.longItems = new([outboxLen]item)
+	o.longKeys = new([longKeysLen + slack]byte)
 	o.dict, o.records = d, d.arena.records()
 }
 
@@ -63,36 +65,47 @@ func (o *outbox) flushShort() error {
 	return o.insert(items, unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(slots))), len(slots)*slotLen))
 }
 
-func (o *outbox) addLong(key []byte, hash uint64, value int64) error {
-	it := item{hash: hash, value: value, size: uint32(len(key))}
-	from, keys := unsafe.Pointer(unsafe.SliceData(key)), unsafe.Pointer(unsafe.SliceData(o.longKeys))
-	recent := &o.recent[it.hash%recentLen]
-	tag := uint16(it.hash >> 16)
-	if i := int(recent.item); recent.tag == tag && i < len(o.longItems) {
-		if known := &o.longItems[i]; known.size == it.size && sameLong(unsafe.Add(keys, known.at), from, len(key)) {
-			if !o.reduce.Fold(&known.value, value) {
-				return overflow(key)
+// addLong takes items whose keys are in text.
+func (o *outbox) addLong(items []item, text []byte) error {
+	source, keys := unsafe.Pointer(unsafe.SliceData(text)), unsafe.Pointer(o.longKeys)
+	for i := range items {
+		it := &items[i]
+		recent, tag := &o.recent[it.hash%recentLen], uint16(it.hash>>16)
+		if recent.tag == tag && int(recent.item) < o.longCount {
+			if known := &o.longItems[recent.item]; known.size == it.size && sameLong(unsafe.Add(keys, known.at), unsafe.Add(source, it.at), int(it.size)) {
+				if !o.reduce.Fold(&known.value, it.value) {
+					return overflow(text[it.at:][:it.size])
+				}
+				continue
 			}
-			return nil
+		}
+		if o.longCount == outboxLen || o.longEnd+it.size > longKeysLen {
+			if it.size > longKeysLen/2 {
+				if err := o.insert(items[i:i+1], text); err != nil {
+					return err
+				}
+				continue
+			}
+			if err := o.flushLong(); err != nil {
+				return err
+			}
+		}
+		kept := &o.longItems[o.longCount]
+		kept.hash, kept.value, kept.at, kept.size = it.hash, it.value, o.longEnd, it.size
+		recent.tag, recent.item = tag, uint16(o.longCount)
+		o.longCount++
+		o.longEnd += it.size
+		if it.size <= maxBlocks && int(it.at)+maxBlocks <= len(text) {
+			copyBlocks(unsafe.Add(keys, kept.at), unsafe.Add(source, it.at))
+		} else {
+			copy(o.longKeys[kept.at:], text[it.at:][:it.size])
 		}
 	}
-	if len(key) > longKeysLen/2 {
-		return o.insert([]item{it}, key)
-	}
-	if len(o.longItems) == outboxLen || len(o.longKeys)+len(key) > longKeysLen {
-		if err := o.flushLong(); err != nil {
-			return err
-		}
-	}
-	it.at, recent.tag, recent.item = uint32(len(o.longKeys)), tag, uint16(len(o.longItems))
-	copyLong(unsafe.Add(keys, it.at), from, len(key))
-	o.longItems = append(o.longItems, it)
-	o.longKeys = o.longKeys[:len(o.longKeys)+len(key)]
 	return nil
 }
 
 func (o *outbox) flushLong() error {
-	items, keys := o.longItems, o.longKeys
-	o.longItems, o.longKeys = items[:0], keys[:0]
-	return o.insert(items, keys)
+	items := o.longItems[:o.longCount]
+	o.longCount, o.longEnd = 0, 0
+	return o.insert(items, o.longKeys[:])
 }

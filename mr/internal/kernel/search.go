@@ -29,7 +29,7 @@ func (k Kernel) Search(base unsafe.Pointer, searches []Search, n int, refMask ui
 
 func searchPortable(base unsafe.Pointer, searches []Search, refMask uint64) {
 	for ; len(searches) > SearchAhead; searches = searches[lanes:] {
-		var wanted [2 * lanes]uint64
+		var wanted [3 * lanes]uint64
 		for i := range lanes {
 			s := &searches[i]
 			line, next := (*[LineLen]uint64)(unsafe.Add(base, s.Slot)), s.Slot+8*LineLen
@@ -43,7 +43,7 @@ func searchPortable(base unsafe.Pointer, searches []Search, refMask uint64) {
 				next = atomic.LoadUint64(&line[first]) & refMask * 4
 			}
 			s.Slot += 8 * uint64(first)
-			wanted[2*i], wanted[2*i+1] = next, searches[i+SearchAhead].Slot
+			wanted[3*i], wanted[3*i+1], wanted[3*i+2] = next, next+32, searches[i+SearchAhead].Slot
 		}
 		Prefetch(base, wanted[:])
 	}
