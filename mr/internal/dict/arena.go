@@ -64,7 +64,7 @@ func wholePages(n int) int { return (n + memory.HugePage - 1) &^ (memory.HugePag
 // take returns the offset of n new bytes, or zero if there is no room.
 func (a *arena) take(n, align int) int {
 	start := (a.top + align - 1) &^ (align - 1)
-	if !a.commit(start + n + slack) {
+	if !a.commit(start + n + longLen) { // the sort reads that far into any key
 		return 0
 	}
 	a.top = start + n

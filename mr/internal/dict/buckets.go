@@ -60,13 +60,15 @@ func (r *ref) set(at uint64) {
 	r[4] = byte(at / refUnit >> 32)
 }
 
-// at and note avoid plain indexing, which would check for nil by loading the segment's first line.
+// at avoids plain indexing, which would check for nil by loading the segment's first line.
 func (s refArray) at(i int) *ref {
 	return (*ref)(unsafe.Add(unsafe.Pointer(s[uint(i)/maxLoad]), unsafe.Offsetof(s[0].refs)+uintptr(i)%maxLoad*unsafe.Sizeof(ref{})))
 }
 
-func (s refArray) note(i int) *note {
-	return (*note)(unsafe.Add(unsafe.Pointer(s[uint(i)/maxLoad]), uintptr(i)%maxLoad*unsafe.Sizeof(note{})))
+// notes returns up to n notes from i on, and at least one.
+func (s refArray) notes(i, n int) []note {
+	notes := s[i/maxLoad].notes[i%maxLoad:]
+	return notes[:min(n, len(notes))]
 }
 
 // pieces visits the offsets from start to end, a segment at a time.
@@ -157,30 +159,47 @@ func (b *buckets) classify(s *share) {
 	)
 	next := s.firstNote
 	for _, c := range s.chunks {
-		c.records = 0
+		first := next
 		for at := c.start; at < c.end; {
 			var n int
 			n, at = b.records.walk(offsets[:], at, c.end)
-			c.records += n
 			kernel.Prefetch(b.records.keyStart(lookahead), offsets[:n])
 			b.splitters.classify(b.dict.config.Kernel, &found, b.records, offsets[:n])
-			for i, bucket := range found[:n] {
-				s.cursors[bucket]++
-				*b.refs.note(next) = note{uint16(bucket), uint16((offsets[i] - c.start) / refUnit)}
-				next++
+			for done := 0; done < n; {
+				notes := b.refs.notes(next, n-done)
+				s.count(notes, found[done:], offsets[done:], c.start)
+				done, next = done+len(notes), next+len(notes)
 			}
 		}
+		c.records = next - first
+	}
+}
+
+//go:noinline
+func (s *share) count(notes []note, found []uint32, offsets []uint64, chunkStart uint64) {
+	cursors, found, offsets := s.cursors, found[:len(notes)], offsets[:len(notes)]
+	for i, bucket := range found {
+		cursors[bucket]++
+		notes[i] = note{uint16(bucket), uint16((offsets[i] - chunkStart) / refUnit)}
 	}
 }
 
 func (b *buckets) deal(s *share) {
-	next, refs := s.firstNote, b.refs
+	next := s.firstNote
 	for _, c := range s.chunks {
-		for end := next + c.records; next < end; next++ {
-			note := *refs.note(next)
-			cursor := &s.cursors[note.bucket]
-			refs.at(*cursor).set(c.start + uint64(note.ref)*refUnit)
-			*cursor++
+		for end := next + c.records; next < end; {
+			notes := b.refs.notes(next, end-next)
+			b.refs.deal(notes, s.cursors, c.start)
+			next += len(notes)
 		}
+	}
+}
+
+//go:noinline
+func (s refArray) deal(notes []note, cursors []int, chunkStart uint64) {
+	for _, note := range notes {
+		cursor := &cursors[note.bucket]
+		s.at(*cursor).set(chunkStart + uint64(note.ref)*refUnit)
+		*cursor++
 	}
 }

@@ -62,23 +62,18 @@ func (s *sorter) refine(t tie) {
 	}
 	shared, indexBits := bits.LeadingZeros64(differ), bits.Len(uint(len(refs)-1))
 	indexMask := int64(1)<<(indexBits&63) - 1
-	for i, word := range words {
-		words[i] = (word<<(shared&63)^-1<<63)&^indexMask | int64(i)
-	}
+	pack(words, 1<<(shared&63), indexMask)
 	s.kernel.Sort(words, s.scratch)
 	unsorted := unsafe.Slice((*uint64)(unsafe.Pointer(&s.scratch[0])), len(refs))
 	copy(unsorted, refs)
 	depth += min(shared+64-indexBits, 64) / 8
 
 	// Each bit of tied says that a word ties with the one before. Ties start and end where that changes.
-	previous, start, wasTied := ^words[0], 0, uint64(0)
+	start, wasTied := 0, uint64(0)
 	for at := 0; at <= len(words); at += 64 {
-		var tied uint64
-		for i := at; i < min(at+64, len(words)); i++ {
-			word := words[i]
-			refs[i] = unsorted[word&indexMask]
-			tied |= (1 - nonZero(uint64((word^previous)&^indexMask))) << (i & 63)
-			previous = word
+		tied := unpack(refs[at:], unsorted, words[at:min(at+64, len(words))], indexMask, words[max(at-1, 0)])
+		if at == 0 {
+			tied &^= 1
 		}
 		for changes := tied ^ (tied<<1 | wasTied); changes != 0; changes &= changes - 1 {
 			i := bits.TrailingZeros64(changes)
@@ -92,6 +87,30 @@ func (s *sorter) refine(t tie) {
 		}
 		wasTied = tied >> 63
 	}
+}
+
+// pack scales words so that the bits which they share are gone, and puts their indexes in the lowest bits.
+// Inlined, it and unpack would run short of registers.
+//
+//go:noinline
+func pack(words []int64, scale, indexMask int64) {
+	for i, word := range words {
+		words[i] = (word*scale^-1<<63)&^indexMask | int64(i)
+	}
+}
+
+// unpack puts refs in the order of up to 64 words, and returns a bit for each that ties with the word before it.
+//
+//go:noinline
+func unpack(refs, unsorted []uint64, words []int64, indexMask, previous int64) (tied uint64) {
+	refs = refs[:len(words)]
+	for i, word := range words {
+		refs[i] = unsorted[word&indexMask]
+		_, differs := bits.Sub64(uint64(indexMask), uint64(word^previous), 0)
+		tied, _ = bits.Add64(tied, tied, differs)
+		previous = word
+	}
+	return bits.Reverse64(^tied << (64 - len(words)))
 }
 
 // orderCouple branches only if the next sixteen bytes tie too.
@@ -111,10 +130,26 @@ func (s *sorter) orderCouple(refs *[2]uint64, depth int) {
 func (s *sorter) loadWords(refs []uint64, words []int64, depth int) (differ uint64) {
 	r, some, all := s.records, uint64(0), ^uint64(0)
 	words = words[:len(refs)]
+	if depth+8 > longLen { // headers do not tell such lengths apart
+		for i, at := range refs {
+			start, keep := r.rest(at, depth)
+			word := bits.ReverseBytes64(start.A & keep.A)
+			words[i], some, all = int64(word), some|word, all&word
+		}
+		return some ^ all
+	}
+	from, masks := r.keyStart(uint64(depth)), (*[longLen + 1]uint64)(wordMasks[longLen-depth:])
 	for i, at := range refs {
-		start, keep := r.rest(at, depth)
-		word := bits.ReverseBytes64(start.A & keep.A)
+		word := bits.ReverseBytes64(*(*uint64)(unsafe.Add(from, at)) & masks[*r.header(at)&longLen])
 		words[i], some, all = int64(word), some|word, all&word
 	}
 	return some ^ all
 }
+
+// wordMasks[longLen+n] selects the first n bytes of a word, and none if n is negative.
+var wordMasks = func() (masks [2*longLen + 1]uint64) {
+	for n, keep := range restMasks {
+		masks[longLen+n] = keep.A
+	}
+	return masks
+}()

@@ -96,16 +96,14 @@ func reserve(dst []byte, n int) []byte {
 // putKey copies key to out[at:] and returns where it ends. It may spoil the wide bytes from at.
 // It moves 16 bytes at a time, since the compiler makes a call of any longer copy that might overlap.
 func putKey(out []byte, at int, key []byte) int {
-	if len(key) > wide || cap(key) < 16 {
+	if len(key) > wide || cap(key) < wide {
 		return at + copy(out[at:], key)
 	}
-	// The moves stop at the key's end, since the bytes after it may not be in the cache.
-	last := max(len(key)-16, 0)
-	to, from := out[at:][:last+16], key[:last+16]
-	*(*[16]byte)(to) = [16]byte(from)
-	*(*[16]byte)(to[min(16, last):]) = [16]byte(from[min(16, last):])
-	*(*[16]byte)(to[min(32, last):]) = [16]byte(from[min(32, last):])
-	*(*[16]byte)(to[last:]) = [16]byte(from[last:])
+	to, from := (*[wide]byte)(out[at:]), (*[wide]byte)(key[:wide])
+	*(*[16]byte)(to[0:]) = [16]byte(from[0:])
+	*(*[16]byte)(to[16:]) = [16]byte(from[16:])
+	*(*[16]byte)(to[32:]) = [16]byte(from[32:])
+	*(*[16]byte)(to[48:]) = [16]byte(from[48:])
 	return at + len(key)
 }
 
