@@ -32,29 +32,38 @@ func (b *batch) last() []byte { return b.text[b.start:b.end] }
 
 // add appends the pair of a record in data. It flushes before, not after, so the last pair can still be changed.
 func (b *batch) add(r *record, data []byte) error {
-	suffix := data[r.start:r.end]
-	size := r.shared + len(suffix)
+	const span = 2 * wide
+	at, n, size := b.end, len(b.pairs), r.shared+r.end-r.start
+	if r.shared > min(span, at-b.start) || r.end-r.start > wide || r.start+wide > cap(data) || at+2*span > len(b.text) || n >= min(cap(b.pairs), batchPairs) {
+		return b.addAny(r, data)
+	}
+	// The last key's wide bytes overlap the new key's. Copied from the end, none is read just after it is written.
+	to, from := (*[span + wide]byte)(b.text[at:]), (*[span]byte)(b.text[b.start:])
+	*(*[16]byte)(to[48:]) = [16]byte(from[48:])
+	*(*[16]byte)(to[32:]) = [16]byte(from[32:])
+	*(*[16]byte)(to[16:]) = [16]byte(from[16:])
+	*(*[16]byte)(to[0:]) = [16]byte(from[0:])
+	copyWide(to[r.shared:], data[r.start:r.start+wide])
+	b.start, b.end, b.pairs = at, at+size, b.pairs[:n+1]
+	b.pairs[n] = Pair{b.text[at : at+size], r.value}
+	return nil
+}
+
+// addAny is add for a key of any length, and a batch that may be full.
+func (b *batch) addAny(r *record, data []byte) error {
 	if r.shared > b.end-b.start {
 		return errBlock
 	}
-	at := b.end
-	if at+size+wide > len(b.text) || len(b.pairs) == batchPairs {
+	at, size := b.end, r.shared+r.end-r.start
+	if at+size+wide > len(b.text) || len(b.pairs) >= batchPairs {
 		if err := b.flush(); err != nil {
 			return err
 		}
 		b.makeRoom(size)
 		at = 0
-		copy(b.text, b.text[b.start:b.start+r.shared])
-	} else if r.shared <= wide {
-		copyWide(b.text[at:], b.text[b.start:])
-	} else {
-		copy(b.text[at:], b.text[b.start:b.start+r.shared])
 	}
-	if len(suffix) <= wide && cap(suffix) >= wide {
-		copyWide(b.text[at+r.shared:], suffix)
-	} else {
-		copy(b.text[at+r.shared:], suffix)
-	}
+	copy(b.text[at:], b.last()[:r.shared])
+	copy(b.text[at+r.shared:], data[r.start:r.end])
 	b.start, b.end = at, at+size
 	b.pairs = append(b.pairs, Pair{b.text[at : at+size], r.value})
 	return nil

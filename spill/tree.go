@@ -19,6 +19,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
+	"math/bits"
 )
 
 // From its high bits, a code holds farColumn+1-column, the column's bytes, how many the key has there, and the cursor.
@@ -117,7 +118,10 @@ func (m *merger) merge(ctx context.Context, keys keyRange, yield func([]Pair) er
 		winner |= i
 		for node := (uint64(len(losers)) + i) / 2; node > 0; node /= 2 {
 			if other := losers[node]; (winner^other)&^cursorMask != 0 {
-				winner, losers[node] = min(winner, other), max(winner, other)
+				// The compiler would make a branch of min here, since the winner chooses what is loaded next.
+				_, isLess := bits.Sub64(other, winner, 0)
+				swap := (winner ^ other) & -isLess
+				winner, losers[node] = winner^swap, other^swap
 			} else {
 				winner, losers[node] = m.breakTie(winner, other)
 			}
