@@ -77,7 +77,7 @@ func (r *bucketReader) fetch(bucket int) {
 		rest = rest[len(step):]
 		kernel.Prefetch(records.base, rest[:min(fetchLen, len(rest))])
 		for i, at := range step {
-			size := headerLen + max(uint64(records.keyLen(at))+overread, 63)
+			size := headerLen + uint64(records.keyLen(at)) + overread
 			ends[i%fetchLen] = [2]uint64{at + min(size, 64), at + min(size, 128)}
 		}
 		kernel.Prefetch(records.base, unsafe.Slice(&ends[0][0], 2*len(step)))

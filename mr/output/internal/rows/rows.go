@@ -99,11 +99,12 @@ func putKey(out []byte, at int, key []byte) int {
 	if len(key) > wide || cap(key) < wide {
 		return at + copy(out[at:], key)
 	}
-	to, from := (*[wide]byte)(out[at:]), (*[wide]byte)(key[:wide])
-	*(*[16]byte)(to[0:]) = [16]byte(from[0:])
+	// Only a key that has them is read past 32 bytes, since those may not be in the cache.
+	to, from, half := (*[wide]byte)(out[at:]), (*[wide]byte)(key[:wide]), (len(key)-1)&32
+	*(*[16]byte)(to[:]) = [16]byte(from[:])
 	*(*[16]byte)(to[16:]) = [16]byte(from[16:])
-	*(*[16]byte)(to[32:]) = [16]byte(from[32:])
-	*(*[16]byte)(to[48:]) = [16]byte(from[48:])
+	*(*[16]byte)(to[half:]) = [16]byte(from[half:])
+	*(*[16]byte)(to[half+16:]) = [16]byte(from[half+16:])
 	return at + len(key)
 }
 
