@@ -166,7 +166,8 @@ type chunkReader struct {
 func (r *chunkReader) Read(ctx context.Context, part int, yield func([]spill.Pair) error) error {
 	c, records, pairs := r.arena.chunks[part], r.arena.records(), r.pairs[:0]
 	var offsets [classifyLen]uint64
-	for next, n := c.start, 0; next < c.end; {
+	for next := c.start; next < c.end; {
+		var n int
 		n, next = records.walk(offsets[:], next, c.end)
 		for _, at := range offsets[:n] {
 			pairs = append(pairs, spill.Pair{Key: records.key(at), Value: records.value(at)})

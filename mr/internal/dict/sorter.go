@@ -11,7 +11,7 @@ import (
 )
 
 // sorterFootprint covers the largest likely bucket, a reader's pairs, and a share's cursors.
-const sorterFootprint = 4*8*(8*bucketLen) + 32*pairsLen + 8<<maxBucketBits
+const sorterFootprint = 4*8*(16*bucketLen) + 32*pairsLen + 8<<maxBucketBits
 
 // sorter orders records by key without comparing keys. It packs the next bytes
 // of each key above its index into one word, sorts the words with the vector
