@@ -65,10 +65,8 @@ func (c *Combiner) Add(text []byte, spans []kernel.Span, values []int64) error {
 		if c.isCold || !c.kernel.MatchesWide() {
 			c.probes.Fetch(c.table) // the homes arrive while the long keys are dealt with
 		}
-		if len(long) > 0 {
-			if err := c.addAllLong(text, spans, batch, long); err != nil {
-				return err
-			}
+		if err := c.addAllLong(text, spans, batch, long); err != nil {
+			return err
 		}
 		misses := c.kernel.Match(c.probes, c.table)
 		if values == nil && c.reduce == nil {
@@ -102,6 +100,9 @@ func (c *Combiner) foldHits(values []int64) error {
 }
 
 func (c *Combiner) addAllLong(text []byte, spans []kernel.Span, values []int64, long []uint32) error {
+	if len(long) == 0 {
+		return nil
+	}
 	items := c.long[:len(long)]
 	for n, i := range long {
 		span, it := spans[i], &items[n]

@@ -89,6 +89,7 @@ var shapes = map[string]func(n int) string{
 	"numbers":       func(n int) string { return fmt.Sprint(n) },
 	"shared prefix": func(n int) string { return fmt.Sprint("https://example.org/a/long/path/", n*7919) },
 	"two prefixes":  func(n int) string { return fmt.Sprint(strings.Repeat("\xff", n%2*40), n) },
+	"deep ties":     func(n int) string { return fmt.Sprint(n%50, strings.Repeat("p", longLen-40+n%50), n/50) },
 	"zeros":         func(n int) string { return fmt.Sprint(n/50) + strings.Repeat("\x00", n%50) },
 	"binary": func(n int) string {
 		return strings.NewReplacer("0", "\x00\x00", "1", "\x01").Replace(fmt.Sprintf("%b", n))[1:]
@@ -107,7 +108,7 @@ func TestDictionaryMatchesMap(t *testing.T) {
 		for n := range keys {
 			keys[n] = shapes[name](n)
 		}
-		for _, limit := range []int64{1 << 30, 1100 << 10} {
+		for _, limit := range []int64{1 << 30, 800 << 10} {
 			round++
 			c := Config{Kernel: kernels[round%len(kernels)], Workers: 1 + round%4, Limit: limit}
 			weighted, reduce := round%5 < 2, func(a, b int64) int64 { return a + b }

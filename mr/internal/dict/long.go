@@ -9,7 +9,8 @@ import (
 
 // Long keys come in all lengths, so the library's routines, which branch on the
 // length, mispredict for most of them. Up to maxBlocks bytes, a key is instead
-// read as four blocks, which overlap as much as its length makes them.
+// read as four blocks, which overlap as much as its length makes them, and copied
+// with whatever follows it.
 const (
 	blockLen  = 16
 	maxBlocks = 4 * blockLen
