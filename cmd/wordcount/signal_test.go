@@ -86,8 +86,8 @@ func TestNohupIsRespected(t *testing.T) {
 
 func TestSignalWhileSpilling(t *testing.T) {
 	s := newSandbox(t)
-	p := s.wordcount("-S", "64M", "-o", "out", large().path, "-")
-	p.feed("")
+	p := s.wordcount("-S", "64M", "-o", "out")
+	p.feed(large().text)
 	s.waitForSpill()
 	p.signal(syscall.SIGTERM).fails(143, "terminated")
 	s.wantOnly("")

@@ -207,7 +207,9 @@ func (s *splitter) restate(w *worker, err error, size int) error {
 	if !ok {
 		return err
 	}
-	w.buffer.Release()
+	if w.buffer.Release(); s.framer() != nil {
+		e.What = "a record that is very long, or has an open quote,"
+	}
 	ended := false
 	for window, _ := w.buffer.Grow(nil, maxWindow); !ended && size < farthest && s.framer() == nil; {
 		text, err := source.Fill(s.in, window, maxWindow)
