@@ -91,7 +91,8 @@ type outcome struct {
 }
 
 func (j job) runIn(ctx context.Context) (got outcome, err error) {
-	j.Threads = cmp.Or(j.Threads, 3)
+	// An emulator keeps a table of all the address space that each of these thousands of jobs has reserved.
+	j.Threads, j.Memory = cmp.Or(j.Threads, 3), cmp.Or(j.Memory, 512<<20)
 	j.OnSkip = func(err error) { got.skipped = append(got.skipped, err.Error()) }
 	j.OnNote = func(note string) { got.notes = append(got.notes, note) }
 	result, err := j.Run(ctx)

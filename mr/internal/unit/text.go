@@ -208,7 +208,7 @@ func (x *text) guard(step func() error) (err error) {
 		err = step()
 		return nil
 	})
-	if _, isFault := errors.AsType[fault](cause); isFault && x.mapping != nil && x.mapping.Shrank() {
+	if _, isFault := errors.AsType[fault](cause); cause != nil && x.mapping != nil && x.mapping.Shrank() {
 		cause = source.ErrShrank
 	} else if isFault {
 		cause = errors.New("a mapped page could not be read from its disk, or a mapper wrote to it")
