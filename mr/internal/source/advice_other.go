@@ -9,3 +9,5 @@ import "os"
 func adviseMapped([]byte) {}
 
 func adviseSequential(*os.File) {}
+
+func isCold(*os.File, int64) bool { return false }

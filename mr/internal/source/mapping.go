@@ -9,8 +9,12 @@ type Mapping struct {
 	resident residency
 }
 
-// Map maps an open regular file, or returns nil if it cannot. Reading it gives the same bytes.
+// Map maps an open regular file, or returns nil if it cannot. Reading it gives the same bytes,
+// and is faster if they have yet to come from the disk.
 func (f *File) Map() *Mapping {
+	if isCold(f.Handle, f.Stamp.Size) {
+		return nil
+	}
 	data, err := memory.Map(f.Handle, f.Stamp.Size)
 	if err != nil {
 		return nil
