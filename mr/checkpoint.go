@@ -30,7 +30,7 @@ type storePhase struct {
 
 // countIntoStore is the whole run of a job with a store.
 func (r *run) countIntoStore(ctx context.Context) error {
-	// The settings of a run that counted nothing bind no other.
+	// An empty store that is not finished accepts new settings.
 	if isEmpty, err := resume.IsEmpty(r.runs); err != nil {
 		return err
 	} else if !isEmpty || r.runs.Len() > 0 || r.runs.Finished() {
@@ -80,7 +80,7 @@ func (p *storePhase) count(ctx context.Context) (spilled bool, err error) {
 			return false, err
 		}
 		defer func() {
-			// What one shard refuses as changed, another may take for new.
+			// After a change a shard stays unfinished, since another shard may have counted the changed file as new.
 			isRefused := err != nil && !source.IsBad(err) && ctx.Err() == nil && (p.job.Input.Shards <= 1 || !errors.Is(err, input.ErrChanged))
 			if isRefused && wasIdle && p.commits == 1 && p.runs.Rollback() == nil {
 				_ = p.runs.Commit(ctx, nil, before, p.plan.spill) // if that fails, the store only seems unfinished
@@ -91,7 +91,7 @@ func (p *storePhase) count(ctx context.Context) (spilled bool, err error) {
 		}
 	}
 	for i, stream := range p.set.Streams {
-		if i > 0 || hasFiles { // so that the stream's counts can be dropped
+		if i > 0 || hasFiles { // so that dropping this stream's counts loses no others
 			if err := p.checkpoint(); err != nil {
 				return false, err
 			}

@@ -95,7 +95,7 @@ func (p *mapPhase) close() (err error) {
 	return err
 }
 
-// check finds, once all is read, the signs that the job has asked a wrong question.
+// check reports, once all is read, globs, members or fields that matched nothing, and input that was all skipped.
 func (p *mapPhase) check() error {
 	for _, err := range []error{p.set.CheckGlobs(), p.unpacker.CheckMembers(), p.reader.CheckFields()} {
 		if err != nil {

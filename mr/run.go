@@ -62,7 +62,7 @@ type run struct {
 	skips    int64 // in this pass
 	// spilled tells the checkpointer that a run is waiting to be committed.
 	spilled chan struct{}
-	// callbacks keeps the calls of NewMapper, OnSkip and OnNote apart.
+	// callbacks serializes the calls of NewMapper, OnSkip and OnNote.
 	callbacks sync.Mutex
 }
 

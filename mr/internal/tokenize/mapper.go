@@ -31,8 +31,8 @@ type Mapper struct {
 	ctx   context.Context
 	batch *record.Batch
 	at    int           // where the current piece starts in the batch
-	piece []byte        // what the tokenizer is scanning, and slack where there is some
-	tiny  [wordLen]byte // holds a piece that is shorter than the text of a chunk may be
+	piece []byte        // what the tokenizer is scanning, and up to slack bytes after it
+	tiny  [wordLen]byte // pads a piece that is shorter than wordLen
 
 	record          int64  // number of the current record
 	inRecord        bool   // it goes on in this worker's next batch
@@ -183,7 +183,7 @@ func (m *Mapper) mapText(from, to int) error {
 func (m *Mapper) mapPiece(piece []byte) error {
 	p := m.plan
 	if len(piece) > p.maxStretch() && !p.grammar.holdsUncut {
-		// The splitter would have asked too, had a batch ended inside this piece.
+		// This is the splitter's check, so that the result does not depend on where batches end.
 		if err := p.Overlong(piece); err != nil {
 			return m.locate(err)
 		}

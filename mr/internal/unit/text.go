@@ -161,7 +161,7 @@ func (x *text) hand(t *schedule.Task, s split) error {
 				return nil
 			}
 			err = w.parse(ctx, from, s.parse, batch.Text, s.offset)
-			// A bad last line without an end is what a broken download looks like, and a replacement should count it.
+			// The position stays before a bad last line without an end, so that a later run counts it once the file is whole.
 			if s.mayBeTorn && w.lastBad != input.NoOffset {
 				x.isTorn = true
 			} else if s.mayBeTorn {

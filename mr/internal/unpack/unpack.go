@@ -162,7 +162,7 @@ func (u *Unpacker) decompress(t *schedule.Task, s *source.Source, f codec.Format
 	return u.enter(t, inner, checked{decoded, inner}, visit)
 }
 
-// checked condemns a layer whose bytes turn out to be wrong.
+// checked marks a layer as corrupt when its decoding or its checksum fails.
 type checked struct {
 	io.Reader
 	origin source.Origin
@@ -185,7 +185,7 @@ func (u *Unpacker) enter(t *schedule.Task, o source.Origin, r io.Reader, visit V
 // decode visits the text of s as UTF-8, without its byte order mark.
 func (u *Unpacker) decode(t *schedule.Task, s *source.Source, visit Visitor) error {
 	head := s.Head()
-	// What breaks off this early and is not text is the start of an archive.
+	// A head that is cut short and has NULs is a damaged tar header, and not text.
 	if err := s.Failure(); err != nil && len(head) < tarBlock && bytes.Contains(head, []byte{0, 0, 0, 0}) {
 		return source.Damaged(s.Name, input.NoOffset, err)
 	}

@@ -25,7 +25,7 @@ func (o *Options) machineFlags() []Flag {
 		Help: "Choose how spills are compressed. `s2` (default) is faster; `zstd` suits slow or small disks.",
 	}, {
 		Name: "split-size", Arg: "SIZE", Commands: Count | Hadoop, set: size(&o.Job.SplitSize),
-		Help: "Hand out the input in tasks of SIZE bytes. The counts do not depend on it.",
+		Help: "Hand out the input in splits of SIZE bytes. The counts do not depend on it.",
 	}}
 }
 

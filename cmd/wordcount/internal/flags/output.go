@@ -44,7 +44,7 @@ func (o *Options) storeFlags() []Flag {
 			"prints the store's total. `show` saves its sum as a new store.",
 	}, {
 		Name: "checkpoint", Arg: "TIME", Commands: Count, set: duration(&o.Job.Checkpoint),
-		Help: "Save to the store at least this often. TIME is such as `30s` or `5m`; the default is `1m`.",
+		Help: "While files are read, save to the store at least this often. TIME is such as `30s` or `5m`; the default is `1m`.",
 	}, {
 		Name: "key", Arg: "KEY", Repeats: true, set: list(&o.Keys),
 		Help: "Print the count of KEY alone. An absent key counts 0. With groups, each group that has KEY gets a line.",
