@@ -333,11 +333,25 @@ func TestStreams(t *testing.T) {
 	from(long).check(t, "a", "a", "a b", long)
 }
 
+// inWalkOrder makes empty files, and returns their names in the order of the file system.
+func inWalkOrder(t *testing.T, dir string, names ...string) []string {
+	t.Helper()
+	for _, name := range names {
+		write(t, dir, name, "")
+	}
+	f, err := os.Open(dir)
+	must(t, err)
+	names, err = f.Readdirnames(0)
+	must(t, errors.Join(err, f.Close()))
+	return names
+}
+
 func TestOtherFilesOfTheSameInputDoNotFinishAStore(t *testing.T) {
 	for _, way := range []string{"globs", "a list", "moved files", "an equal file"} {
 		dir := t.TempDir()
 		days := filepath.Join(dir, "days")
-		first, bad, other := write(t, days, "mon.1", "a"), write(t, days, "mon.2.gz", gzipped([]byte("b"))[:15]), write(t, dir, "more/tue.1", "c")
+		names := inWalkOrder(t, days, "mon.1", "mon.2")
+		first, bad, other := write(t, days, names[0], "a"), write(t, days, names[1], gzipped([]byte("b"))[:15]), write(t, dir, "more/tue.1", "c")
 		monday := reads(days).words().into(t.TempDir())
 		monday.Threads, monday.Checkpoint = 1, 20*time.Millisecond
 		tuesday, next := monday, func() {}
@@ -352,7 +366,7 @@ func TestOtherFilesOfTheSameInputDoNotFinishAStore(t *testing.T) {
 		case "moved files":
 			monday.Sources, next = input.Paths(first, bad), func() { must(t, os.Rename(days, days+"2")) }
 		case "an equal file":
-			write(t, dir, "more/mon.1", "a")
+			write(t, dir, "more/"+names[0], "a")
 		}
 		slow := monday.calling(func() { time.Sleep(200 * time.Millisecond) }) // so that a checkpoint comes
 		if _, err := slow.runIn(t.Context()); err == nil {
