@@ -17,7 +17,7 @@ const (
 	// The dictionary's growth is judged after every growthStep keys, once it has 1/growthShare of its room.
 	growthStep  = 1 << 16
 	growthShare = 24
-	// entryMemory is the least that the dictionary takes for a key beside its bytes.
+	// entryMemory is about the most that the dictionary takes for a key beside its bytes.
 	entryMemory = 28
 )
 

@@ -114,7 +114,7 @@ func (l *phraseList) read(ctx context.Context, j Job, c tokenize.Config, budget 
 	defer list.Close()
 	lines := bufio.NewScanner(transform.NewReader(list, unicode.BOMOverride(transform.Nop)))
 	lines.Buffer(make([]byte, 64<<10), c.MaxKey+len("\r\n"))
-	lines.Split(scanLines)
+	lines.Split(record.ScanLines)
 
 	batch := record.Batch{Source: j.Only.Path, Ends: []uint32{0}, Rows: []uint32{0}, Columns: []uint16{0}, Offsets: []int64{0}}
 	needsUTF8 := j.Tokens.NeedsUTF8() || j.Input.Encoding != ""
@@ -168,16 +168,6 @@ func openList(ctx context.Context, list input.Source) io.ReadCloser {
 		return pump.New(ctx, list.Reader)
 	}
 	return pump.Open(ctx, list.Path)
-}
-
-// scanLines ends a line at LF, CR or CRLF, as the input's lines end.
-func scanLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	switch i := bytes.IndexAny(data, "\r\n"); {
-	case i < 0 || data[i] == '\n' || i+1 == len(data) || data[i+1] == '\n':
-		return bufio.ScanLines(data, atEOF)
-	default:
-		return i + 1, data[:i], nil
-	}
 }
 
 // Count joins the tokens of a line as those of an n-gram are joined.

@@ -47,10 +47,10 @@ type chunk struct {
 // newArena settles for less than limit where the system refuses to promise that much.
 func newArena(budget *memory.Budget, limit, workers int) (*arena, error) {
 	limit = int(min(int64(limit), maxArena))
-	region, err := memory.NewRegion(wholePages(limit))
+	region, err := memory.NewRegion(memory.WholePages(limit))
 	for err != nil && limit >= 32*memory.HugePage {
 		limit /= 4
-		region, err = memory.NewRegion(wholePages(limit))
+		region, err = memory.NewRegion(memory.WholePages(limit))
 	}
 	if err != nil {
 		return nil, err
@@ -58,8 +58,6 @@ func newArena(budget *memory.Budget, limit, workers int) (*arena, error) {
 	region.PreferHugePages(memory.HugePage)
 	return &arena{budget: budget, region: region, bytes: region.Bytes[:limit], lead: (1 + workers/8) * memory.HugePage, top: slack}, nil
 }
-
-func wholePages(n int) int { return (n + memory.HugePage - 1) &^ (memory.HugePage - 1) }
 
 // take returns the offset of n new bytes, or zero if there is no room.
 func (a *arena) take(n, align int) int {
@@ -77,7 +75,7 @@ func (a *arena) commit(end int) bool {
 	if end > len(a.bytes) {
 		return false
 	}
-	if need := wholePages(end); need > a.committed {
+	if need := memory.WholePages(end); need > a.committed {
 		more := int64(need - a.committed)
 		if !a.budget.GrowDictionary(more + more/overheadShare) {
 			return false
@@ -135,6 +133,6 @@ func (a *arena) refusal(keyLen int) error {
 
 // floor is the least memory in which an arena can take a key of that length.
 func floor(keyLen int) int64 {
-	n := int64(wholePages(max(keyLen, memory.HugePage) + 4*segmentSize))
+	n := int64(memory.WholePages(max(keyLen, memory.HugePage) + 4*segmentSize))
 	return n + n/overheadShare
 }

@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"example.com/wordcount/mr/internal/kernel"
+	"example.com/wordcount/spill/group"
 )
 
 // Sorting starts as a sample sort. Keys from a random sample divide the key
@@ -98,7 +99,7 @@ func (d *Dictionary) bucketize() *buckets {
 
 	shares := shareChunks(d.arena.chunks, int(d.claimed.Load()), min(d.config.Workers, 1<<depth))
 	each := func(pass func(*share)) {
-		inParallel(len(shares), len(shares), func(i, _ int) { pass(&shares[i]) })
+		group.Divide(len(shares), len(shares), func(i, _ int) { pass(&shares[i]) })
 	}
 	each(b.classify)
 	next := 0

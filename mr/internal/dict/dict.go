@@ -149,17 +149,6 @@ func (d *Dictionary) growIndex() bool {
 	return d.index.double(d.config.Workers, d.arena)
 }
 
-// inParallel divides n pieces of work into a range for each worker.
-func inParallel(n, workers int, work func(from, to int)) {
-	workers = max(min(workers, n), 1)
-	var group sync.WaitGroup
-	for i := 1; i < workers; i++ {
-		group.Go(func() { work(n*i/workers, n*(i+1)/workers) })
-	}
-	work(0, n/workers)
-	group.Wait()
-}
-
 // shrink gives the dictionary's memory to another tenant of the budget.
 func (d *Dictionary) shrink() {
 	d.gate.Lock()

@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"example.com/wordcount/mr/internal/kernel"
+	"example.com/wordcount/spill/group"
 )
 
 // The index is one hash table, made of segments of one size. It grows by
@@ -68,7 +69,7 @@ func (x *index) start(n, workers int, a *arena) bool {
 				x.segments = append(x.segments, first+i*segmentSize)
 			}
 			if !isZero {
-				inParallel(n, workers, func(from, to int) { clear(a.bytes[first:][from*segmentSize : to*segmentSize]) })
+				group.Divide(n, workers, func(from, to int) { clear(a.bytes[first:][from*segmentSize : to*segmentSize]) })
 			}
 			return true
 		}
@@ -88,7 +89,7 @@ func (x *index) double(workers int, a *arena) bool {
 		return false
 	}
 	x.segments = make([]uint64, 2*len(old))
-	inParallel(len(old), workers, func(from, to int) {
+	group.Divide(len(old), workers, func(from, to int) {
 		var scratch segment
 		for i := from; i < to; i++ {
 			low, high := old[i], first+uint64(i)*segmentSize

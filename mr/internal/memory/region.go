@@ -5,6 +5,9 @@ import "unsafe"
 // HugePage is the unit in which a [Region] becomes resident.
 const HugePage = 2 << 20
 
+// WholePages rounds n up to a multiple of [HugePage].
+func WholePages(n int) int { return (n + HugePage - 1) &^ (HugePage - 1) }
+
 // Region is address space outside the Go heap, for data without pointers. The
 // collector neither scans it nor counts it, and it costs nothing until used.
 type Region struct {

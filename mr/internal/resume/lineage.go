@@ -37,9 +37,11 @@ func (f *file) checkLineage(here *place, why string) (err error) {
 			if r, err = f.book.record(numberAt(key, 1)); r == nil || !slices.Contains(r.lineage(f.book.isShard), h) {
 				return err == nil
 			}
+			if r.Path == here.Path && r.Part == "" {
+				return true // match has judged the file's own record
+			}
 			var lot fate
-			isOwn := r.Path == here.Path && r.Part == "" // which match has judged
-			if lot, err = f.fateOf(r); err == nil && !isOwn && (lot == gone || lot == replaced) {
+			if lot, err = f.fateOf(r); err == nil && (lot == gone || lot == replaced) {
 				err = cannotTell(f.source.Name, r.Path, why)
 			}
 			return err == nil

@@ -60,7 +60,7 @@ func (s *Set) Add(key []byte) {
 		return
 	}
 	if committed := cap(s.entries); s.size > int64(committed) {
-		end := int(s.size+memory.HugePage-1) &^ (memory.HugePage - 1)
+		end := memory.WholePages(int(s.size))
 		if s.err = s.region.Commit(committed, end); s.err != nil {
 			return
 		}

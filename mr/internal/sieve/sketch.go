@@ -9,6 +9,7 @@ import (
 
 	"example.com/wordcount/mr/internal/kernel"
 	"example.com/wordcount/mr/internal/memory"
+	parallel "example.com/wordcount/spill/group"
 )
 
 const (
@@ -45,7 +46,7 @@ func newSketch(cells int64) (*sketch, error) {
 }
 
 func newRegion(size int64) (*memory.Region, error) {
-	return memory.NewRegion(int((size + memory.HugePage - 1) &^ (memory.HugePage - 1)))
+	return memory.NewRegion(memory.WholePages(int(size)))
 }
 
 func (s *sketch) close() { _ = s.region.Free() } // it fails only for an address that is not mapped
@@ -111,22 +112,18 @@ type histogram []int64
 func (s *sketch) histogram(workers int) histogram {
 	total := make(histogram, saturated+1)
 	var mu sync.Mutex
-	var running sync.WaitGroup
-	for i := range workers {
-		running.Go(func() {
-			var own [saturated + 1]int64
-			for _, word := range s.words[len(s.words)*i/workers : len(s.words)*(i+1)/workers] {
-				own[uint16(word)]++
-				own[word>>16]++
-			}
-			mu.Lock()
-			defer mu.Unlock()
-			for value, n := range own[:] {
-				total[value] += n
-			}
-		})
-	}
-	running.Wait()
+	parallel.Divide(len(s.words), workers, func(from, to int) {
+		var own [saturated + 1]int64
+		for _, word := range s.words[from:to] {
+			own[uint16(word)]++
+			own[word>>16]++
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		for value, n := range own[:] {
+			total[value] += n
+		}
+	})
 	for value := saturated - 1; value >= 0; value-- {
 		total[value] += total[value+1]
 	}

@@ -11,7 +11,7 @@ import (
 
 // These are hints, whose failure changes no result.
 
-// adviseMapped has a cold mapping read ahead in huge pages, which cost a
+// adviseMapped has the uncached parts of a mapping read ahead in huge pages, which cost a
 // fraction of small ones to fill, map and drop.
 func adviseMapped(data []byte) {
 	_ = unix.Madvise(data, unix.MADV_SEQUENTIAL)

@@ -2,7 +2,6 @@ package source
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -10,6 +9,7 @@ import (
 
 	"example.com/wordcount/mr/input"
 	"example.com/wordcount/mr/internal/pump"
+	"example.com/wordcount/mr/internal/record"
 	"example.com/wordcount/mr/internal/schedule"
 	"example.com/wordcount/mr/internal/walk"
 )
@@ -175,12 +175,7 @@ func (s *Set) openList(ctx context.Context) *pathList {
 	} else {
 		lines = bufio.NewScanner(pump.Open(ctx, s.list.Path))
 	}
-	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
-		if i := bytes.IndexAny(data, "\r\n"); i >= 0 {
-			return i + 1, data[:i], nil
-		}
-		return bufio.ScanLines(data, atEOF)
-	})
+	lines.Split(record.ScanLines)
 	return &pathList{s.list.Path, lines}
 }
 

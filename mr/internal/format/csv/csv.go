@@ -19,15 +19,19 @@ var (
 		return open(in, csvDialects())
 	}}
 	TSV = format.Format{Name: "tsv", Open: func(in format.Input) (format.Layout, error) {
-		return open(in, append([]*dialect{newDialect('\t', false)}, csvDialects()...)) // the header may show that it is CSV
+		return openTSV(in, newDialect('\t', false))
 	}}
 	SavedTSV = format.Format{Name: "tsv", Suffixes: []string{".tsv", ".tab"}, Open: func(in format.Input) (format.Layout, error) {
-		return open(in, append([]*dialect{tabDialect(in)}, csvDialects()...))
+		return openTSV(in, tabDialect(in))
 	}}
 )
 
 func csvDialects() []*dialect {
 	return []*dialect{newDialect(',', true), newDialect(';', true), newDialect('\t', true)}
+}
+
+func openTSV(in format.Input, tabs *dialect) (format.Layout, error) {
+	return open(in, append([]*dialect{tabs}, csvDialects()...)) // the header may show that it is CSV
 }
 
 func open(in format.Input, dialects []*dialect) (format.Layout, error) {
