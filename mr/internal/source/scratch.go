@@ -8,9 +8,9 @@ import (
 	"example.com/wordcount/mr/input"
 )
 
-// A scratch is a temporary file. Where the system allows, it has no name, so that
+// A Scratch is a temporary file. Where the system allows, it has no name, so that
 // even a killed process does not leave it behind.
-type scratch struct {
+type Scratch struct {
 	*os.File
 	isNamed bool
 }
@@ -24,15 +24,16 @@ func (e scratchError) Error() string {
 
 func (e scratchError) Unwrap() error { return e.error }
 
-func (s *Set) newScratch() (*scratch, error) {
+// NewScratch returns an empty file where spills go. It must be closed.
+func (s *Set) NewScratch() (*Scratch, error) {
 	f, err := os.CreateTemp(s.TempDir(), ".wordcount-copy-*")
 	if err != nil {
 		return nil, scratchError{err}
 	}
-	return &scratch{f, os.Remove(f.Name()) != nil}, nil
+	return &Scratch{f, os.Remove(f.Name()) != nil}, nil
 }
 
-func (s *scratch) Write(p []byte) (int, error) {
+func (s *Scratch) Write(p []byte) (int, error) {
 	n, err := s.File.Write(p)
 	if err != nil {
 		return n, scratchError{err}
@@ -40,7 +41,8 @@ func (s *scratch) Write(p []byte) (int, error) {
 	return n, nil
 }
 
-func (s *scratch) Close() error {
+// Close removes the file.
+func (s *Scratch) Close() error {
 	err := s.File.Close()
 	if s.isNamed {
 		return os.Remove(s.Name())
@@ -54,7 +56,7 @@ func (s *Source) Random(t Pacer) (data *io.SectionReader, done func(), err error
 	if s.Seekable {
 		return io.NewSectionReader(meteredAt{s.File}, 0, s.File.Stamp.Size), func() {}, nil
 	}
-	file, err := s.File.Set.newScratch()
+	file, err := s.File.Set.NewScratch()
 	if err != nil {
 		return nil, nil, Fatal(s.Name, input.NoOffset, err)
 	}

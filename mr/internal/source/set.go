@@ -63,7 +63,7 @@ func Open(c Config) (*Set, error) {
 	s := &Set{Config: c, readers: map[io.Reader]bool{}}
 	s.rules = walk.NewRules(globs, o.Hidden, o.Exclude, s.isOwnDir)
 	s.rules.Budget, s.rules.OnHidden = c.Budget, s.Notes.Hidden.Set
-	s.pumps = pump.NewGroup(func() (pump.Scratch, error) { return s.newScratch() })
+	s.pumps = pump.NewGroup(func() (pump.Scratch, error) { return s.NewScratch() })
 	s.Meter.start(s, globs)
 	for _, named := range c.Sources {
 		if err := s.add(named); err != nil {

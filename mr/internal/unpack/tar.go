@@ -3,10 +3,13 @@ package unpack
 import (
 	"archive/tar"
 	"bytes"
+	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"strconv"
 
+	"example.com/wordcount/mr/input"
 	"example.com/wordcount/mr/internal/format"
 	"example.com/wordcount/mr/internal/schedule"
 	"example.com/wordcount/mr/internal/source"
@@ -64,17 +67,19 @@ func (in *tarInput) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// untar unpacks the members of a tar file, or of several in a row.
+// untar unpacks the members of a tar file, or of several in a row, each as a folder of its own.
 func (u *Unpacker) untar(t *schedule.Task, s *source.Source, visit Visitor) error {
 	u.set.Notes.Archives.Set()
 	in := &tarInput{Source: s}
-	archive := tar.NewReader(in)
+	archive, texts := tar.NewReader(in), u.newNameSet()
+	defer func() { texts.close() }()
 	for count := 0; ; {
 		header, err := archive.Next()
 		if err == io.EOF {
 			var more bool
 			if more, err = in.passPadding(t); more {
-				archive = tar.NewReader(in)
+				texts.close()
+				archive, texts = tar.NewReader(in), u.newNameSet()
 				continue
 			}
 			return source.Damaged(s.Name, in.read, err)
@@ -82,12 +87,8 @@ func (u *Unpacker) untar(t *schedule.Task, s *source.Source, visit Visitor) erro
 			return source.Damaged(s.Name, in.read, err)
 		}
 		count++
-		isFile := header.Typeflag == tar.TypeReg || header.Typeflag == tar.TypeCont || header.Typeflag == tar.TypeGNUSparse
-		if isFile && !u.hides(header.Name) && u.selects(header.Name) {
-			if err := u.enter(t, member(s.Origin, count, header.Name, header.ModTime), archive, visit); err != nil {
-				return err
-			}
-		} else if err := t.Yield(); err != nil {
+		err = u.untarMember(t, member(s.Origin, count, header.Name, header.ModTime), header, archive, texts, visit)
+		if err = cmp.Or(source.Fatal(s.Name, input.NoOffset, texts.err), err); err != nil {
 			return err
 		}
 		// Next would pass what is left of a member in one step of any length.
@@ -95,6 +96,50 @@ func (u *Unpacker) untar(t *schedule.Task, s *source.Source, visit Visitor) erro
 			return source.Damaged(s.Name, in.read, err)
 		}
 	}
+}
+
+// untarMember unpacks a member. A tar is read once, so a member that replaces or repeats
+// an earlier one is bad input. texts has the earlier ones that hold text, or were not read and may.
+func (u *Unpacker) untarMember(t *schedule.Task, o source.Origin, h *tar.Header, content io.Reader, texts *nameSet, visit Visitor) (err error) {
+	isFile := h.Typeflag == tar.TypeReg || h.Typeflag == tar.TypeCont || h.Typeflag == tar.TypeGNUSparse
+	isLink := h.Typeflag == tar.TypeLink
+	if isLink && unpackedName(h.Linkname) == unpackedName(h.Name) { // as tar stores a file that it is given twice
+		return t.Yield()
+	}
+	replaces, repeats := texts.has(h.Name), isLink && texts.has(h.Linkname)
+	var hasText source.Flag
+	switch {
+	case !isFile && !replaces && !repeats || u.hides(h.Name) || !u.selects(h.Name):
+		if err = t.Yield(); repeats || isFile && h.Size > 0 {
+			hasText.Set()
+		}
+	case replaces:
+		err = refuseMember(t, o, "it replaces an earlier member of that name, which has been counted", "unpack the archive")
+	case repeats && u.isSideFile(&o, nil):
+		err = t.Yield()
+	case repeats:
+		err = refuseMember(t, o, fmt.Sprintf("it is a hard link to %q, which cannot be read again", h.Linkname),
+			"unpack the archive, or make it with tar --hard-dereference")
+	default:
+		err = u.enter(t, o, content, func(t *schedule.Task, s *source.Source) error {
+			if len(s.Head()) > 0 {
+				hasText.Set()
+			}
+			return visit(t, s)
+		})
+	}
+	if hasText.IsSet() {
+		texts.add(h.Name)
+	}
+	return err
+}
+
+func refuseMember(t *schedule.Task, o source.Origin, cause, wayOn string) error {
+	err := source.Advise(o.Name, input.NoOffset, errors.New(cause), wayOn+"; Input.SkipBad leaves this member out")
+	if err = o.File.Tolerate(t.Context(), err); err != nil {
+		return err
+	}
+	return t.Yield()
 }
 
 // passPadding reads on past the end marker, since a decoder checks its sum only

@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"io"
 	"path"
 	"slices"
@@ -38,6 +39,7 @@ type Unpacker struct {
 	members  glob.Set
 	encoding charset.Charset
 	isBinary func(head []byte) bool
+	seed     maphash.Seed
 }
 
 // A Visitor reads a source that has no layer left.
@@ -47,7 +49,7 @@ type Visitor func(*schedule.Task, *source.Source) error
 func New(set *source.Set, budget *memory.Budget, isBinary func(head []byte) bool) (*Unpacker, error) {
 	members, membersErr := glob.Compile(set.Options.Members)
 	encoding, encodingErr := charset.Lookup(set.Options.Encoding)
-	return &Unpacker{set, budget, members, encoding, isBinary}, errors.Join(membersErr, encodingErr)
+	return &Unpacker{set, budget, members, encoding, isBinary, maphash.MakeSeed()}, errors.Join(membersErr, encodingErr)
 }
 
 // Unpack visits all that s holds. Under SkipBad, damage ends only the layer that it is in.
@@ -124,8 +126,7 @@ func (u *Unpacker) isWhole(t *schedule.Task, f codec.Format, head []byte) bool {
 func (u *Unpacker) admit(s *source.Source, head []byte, v sniff.Verdict) (wanted bool, err error) {
 	o := &u.set.Options
 	switch {
-	case len(o.AllFields()) > 0 && !s.IsNamed() && sniff.IsSideFile(s.Path, head):
-		u.set.Notes.SideFiles.Add(s.Name)
+	case u.isSideFile(&s.Origin, head):
 		return false, nil
 	case o.Text || v.Class == sniff.Text:
 		return true, nil
@@ -138,6 +139,15 @@ func (u *Unpacker) admit(s *source.Source, head []byte, v sniff.Verdict) (wanted
 		return false, nil
 	}
 	return false, source.Advise(s.Name, input.NoOffset, errors.New("it is "+v.What), v.Advice)
+}
+
+// isSideFile reports, and notes, a file that is left out because it only describes the records.
+func (u *Unpacker) isSideFile(o *source.Origin, head []byte) bool {
+	is := len(u.set.Options.AllFields()) > 0 && !o.IsNamed() && sniff.IsSideFile(o.Path, head)
+	if is {
+		u.set.Notes.SideFiles.Add(o.Name)
+	}
+	return is
 }
 
 // decompress unpacks what s decodes to. check, if not nil, stands between the decoder and its reader.

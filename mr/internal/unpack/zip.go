@@ -19,7 +19,7 @@ import (
 
 var errZipChecksum = errors.New("the member has the wrong checksum or size")
 
-// indexGrowth is about how much memory archive/zip takes for a byte of the index.
+// indexGrowth is about how much memory archive/zip and a map of the names take for a byte of the index.
 const indexGrowth = 6
 
 func isZip(head []byte) bool {
@@ -81,10 +81,14 @@ func (u *Unpacker) unzip(t *schedule.Task, s *source.Source, visit Visitor) erro
 	}
 
 	u.set.Notes.Archives.Set()
+	last := make(map[string]int, len(archive.File)) // of the members of one name, unpacking leaves this one
+	for i, f := range archive.File {
+		last[unpackedName(f.Name)] = i
+	}
 	var chosen []int
 	dealt := 0
 	for i, f := range archive.File {
-		if f.Mode()&(fs.ModeDir|fs.ModeSymlink) == 0 && u.selects(f.Name) {
+		if f.Mode()&(fs.ModeDir|fs.ModeSymlink) == 0 && last[unpackedName(f.Name)] == i && u.selects(f.Name) {
 			if dealt++; s.Owns(dealt) && !u.hides(f.Name) {
 				chosen = append(chosen, i)
 			}
