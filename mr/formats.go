@@ -18,12 +18,10 @@ import (
 )
 
 // formatsFor is the table of formats. The first serves what no other knows by its content or its name.
-func formatsFor(o input.Options) formatTable {
+func formatsFor(o input.Options, c *counts.Reader) formatTable {
 	if o.Counts {
-		return formatTable{
-			counts.TSV, counts.Space, counts.Uniq,
-			counts.Of(json.Format), counts.Of(csv.Format), counts.Of(parquet.Format), counts.Of(arrow.Format),
-		}
+		tsv, space, uniq := c.Lines()
+		return formatTable{tsv, space, uniq, c.Of(json.Format), c.Of(csv.Format), c.Of(parquet.Format), c.Of(arrow.Format)}
 	}
 	return formatTable{json.Format, csv.Format, csv.TSV, csv.SavedTSV, warc.Format, parquet.Format, arrow.Format}
 }
@@ -48,7 +46,7 @@ func (table formatTable) byName(name string) *format.Format {
 }
 
 func validateFormat(o input.Options) error {
-	table := formatsFor(o)
+	table := formatsFor(o, new(counts.Reader))
 	if o.Format == "" || table.byName(o.Format) != nil {
 		return nil
 	}

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"example.com/wordcount/mr/input"
+	"example.com/wordcount/mr/internal/format/counts"
 	"example.com/wordcount/mr/internal/memory"
 	"example.com/wordcount/mr/internal/schedule"
 	"example.com/wordcount/mr/internal/source"
@@ -26,6 +28,7 @@ type mapPhase struct {
 	set              *source.Set
 	unpacker         *unpack.Unpacker
 	formats          formatTable
+	counts           counts.Reader
 	hasDefaultTokens bool
 	reader           *unit.Reader
 	workers          []worker
@@ -53,7 +56,9 @@ func (p *mapPhase) readFile(t *schedule.Task, f *source.File) error {
 // newMapPhase checks the named sources, and reads nothing yet. The phase must be closed.
 func (r *run) newMapPhase(ctx context.Context) (_ *mapPhase, err error) {
 	j, keys, budget := &r.job, &r.job.Tokens, r.result.budget
-	p := &mapPhase{run: r, formats: formatsFor(j.Input), workers: make([]worker, r.plan.workers)}
+	p := &mapPhase{run: r, workers: make([]worker, r.plan.workers)}
+	p.counts.Escaped, p.counts.Grouped = keys.HoldsLineEnds(), j.Input.By != "" && j.Input.By != input.ByFile
+	p.formats = formatsFor(j.Input, &p.counts)
 	p.hasDefaultTokens = j.NewMapper == nil && (keys.Kind == "" || keys.Kind == tokens.Space) && keys.Delimiters+keys.Regexp == ""
 	options := j.Input
 	if j.Store != "" {
@@ -114,6 +119,9 @@ func (p *mapPhase) note() {
 	notes := &p.set.Notes
 	if notes.Hidden.IsSet() && p.set.Meter.Files.Load() == 0 && !notes.Unread.IsSet() {
 		p.say("read no file, and left out hidden ones; Input.Hidden reads them")
+	}
+	if p.counts.MayHaveEscapes() {
+		p.say(`took \\, \t, \n and \r in keys as they stand; if they are escapes, give the Tokens.Kind or Input.By that wrote them`)
 	}
 	for _, n := range []struct {
 		tally     *source.Tally

@@ -60,7 +60,10 @@ func (j Job) settings() map[string]string {
 // sharedSettings returns the settings that give the keys and values of a sum their meaning. The stores
 // must agree on them, except that counts read from a list fit any tokens, and groups any field.
 func sharedSettings(stores []string, settings []map[string]string) (map[string]string, error) {
-	model := max(0, slices.IndexFunc(settings, func(s map[string]string) bool { return s[settingCounts] == "" }))
+	model := slices.IndexFunc(settings, func(s map[string]string) bool { return s[settingCounts] == "" })
+	if model < 0 { // the tokens of a list say that its keys need escapes
+		model = max(0, slices.IndexFunc(settings, func(s map[string]string) bool { return s["tokens"] != "" }))
+	}
 	shared := maps.Clone(settings[model])
 	maps.DeleteFunc(shared, func(name, _ string) bool {
 		return slices.Contains(inputSettings, name) && name != settingBy && name != settingCounts

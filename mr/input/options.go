@@ -40,6 +40,7 @@ type Options struct {
 	// By counts each value of that field apart, or each file if it is [ByFile].
 	By string
 	// Counts reads keys with their counts, in any format of package output, and adds them up.
+	// A By other than ByFile then says that they have groups, and a kind of token that holds line ends that their lines have escapes.
 	Counts bool
 	// Format overrules what a file's name says of its records: "json", "csv" or
 	// "tsv" and, with Counts, "space" or "uniq".
@@ -114,8 +115,8 @@ func (o Options) Validate() error {
 		return errors.New("Input.Field must not be empty")
 	case len(fields)+len(o.Where) > mostFields:
 		return fmt.Errorf("a job may name at most %d fields", mostFields)
-	case o.Counts && (len(fields)+len(o.Where) > 0 || o.By != "" && o.By != ByFile):
-		return errors.New("Input.Counts reads keys with their counts, which have no Input.Field to choose, filter or group by")
+	case o.Counts && len(fields)+len(o.Where) > 0:
+		return errors.New("Input.Counts reads keys with their counts, which have no Input.Field to choose or filter by")
 	case o.Format != "" && !o.Counts && len(fields) == 0:
 		return errors.New("Input.Format says how records are written, so it needs Input.Field or Input.Counts")
 	}

@@ -21,6 +21,9 @@ func (o Options) Validate(in input.Options) error {
 	if len(tokenizers) > 1 {
 		return fmt.Errorf("%s and %s each say what a token is; give one of them", tokenizers[0], tokenizers[1])
 	}
+	if o.HoldsLineEnds() {
+		tokenizers = nil // with Counts, it says how keys are written
+	}
 	if names := append(tokenizers, o.recordOptions()...); in.Counts && len(names) > 0 {
 		return fmt.Errorf("%s has no meaning with Input.Counts, where each line holds one finished key", names[0])
 	}

@@ -26,7 +26,7 @@ type condition struct {
 }
 
 func selectsRecords(o input.Options) bool {
-	return len(o.Where) > 0 || o.By != "" && o.By != input.ByFile
+	return len(o.Where) > 0 || o.By != "" && o.By != input.ByFile && !o.Counts // which come with their groups
 }
 
 // newSelection counts the format's own field, if there is one, where the job names none.

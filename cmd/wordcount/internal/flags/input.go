@@ -32,7 +32,8 @@ func (o *Options) inputFlags() []Flag {
 		Help: "Count for each value of that field apart. `@file` counts for each file. Lines are then group, key and count.",
 	}, {
 		Name: "counts", Option: "Input.Counts", set: on(&in.Counts),
-		Help: "Add up keys that come with their counts. This merges earlier outputs, in any format but `bars`.",
+		Help: "Add up keys that come with their counts. This merges earlier outputs, in any format but `bars`. " +
+			"If they were made with `--by`, `-t whole` or a GPT tokenizer, give that again.",
 	}, {
 		Name: "input-format", Option: "Input.Format", Arg: "NAME", Choices: []string{"json", "csv", "tsv", "space", "uniq"}, set: text(&in.Format),
 		Help: "Say how records are written, whatever the files are called. NAME is `json`, `csv` or `tsv` and, with " +

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"example.com/wordcount/mr/internal/format"
 	"example.com/wordcount/mr/internal/format/csv"
@@ -17,18 +18,30 @@ import (
 	"example.com/wordcount/mr/internal/record"
 )
 
-// Of returns a format that reads counts from the records of f.
-func Of(f format.Format) format.Format {
+// A Reader gives the formats of counts for one job.
+type Reader struct {
+	// Escaped says that the line formats have escapes in their keys, and Grouped that each key has a group.
+	Escaped, Grouped bool
+
+	// Without Escaped: the line formats had what may be an escape, or a backslash that is none; another format had a line end in a key.
+	sawEscape, sawBackslash, sawLineEnd atomic.Bool
+}
+
+// Lines returns tsv, space and uniq, which have a key and its count on each line. Empty lines add nothing.
+func (r *Reader) Lines() (tsv, space, uniq format.Format) {
+	return format.Format{Name: "tsv", Open: r.openTSV}, format.Format{Name: "space", Open: r.lines(spaced)}, format.Format{Name: "uniq", Open: r.lines(countFirst)}
+}
+
+// Of returns a format that reads counts from the records of f, which is CSV, JSON or has a schema.
+func (r *Reader) Of(f format.Format) format.Format {
 	open := f.Open
 	switch f.Name {
-	case TSV.Name, Space.Name, Uniq.Name:
-		return map[string]format.Format{TSV.Name: TSV, Space.Name: Space, Uniq.Name: Uniq}[f.Name]
 	case csv.Format.Name:
-		f.Open = unlessTSV(openCSV)
+		f.Open = r.unlessTSV(r.openCSV)
 	case json.Format.Name:
-		f.Open = unlessTSV(openJSON)
+		f.Open = r.unlessTSV(r.openJSON)
 	default:
-		f.Open = func(in format.Input) (format.Layout, error) { return openTable(open, in) }
+		f.Open = func(in format.Input) (format.Layout, error) { return r.openTable(open, in) }
 	}
 	f.Field = ""
 	return f
@@ -38,32 +51,32 @@ type opener = func(format.Input) (format.Layout, error)
 
 // unlessTSV lets the content overrule a file's name. No line of counts in CSV or
 // JSON ends in a TAB and an integer.
-func unlessTSV(open opener) opener {
+func (r *Reader) unlessTSV(open opener) opener {
 	return func(in format.Input) (format.Layout, error) {
 		line, _ := firstLine(in.Head)
 		if _, count, ok := tabbed.split(line); len(line) == 0 || ok && (isInteger(string(count)) || isCountName(string(count))) {
-			return tabbed.open(in)
+			return r.lines(tabbed)(in)
 		}
 		return open(in)
 	}
 }
 
 // openTSV also knows our own CSV and JSON by their start, since a pipe has no name.
-func openTSV(in format.Input) (format.Layout, error) {
+func (r *Reader) openTSV(in format.Input) (format.Layout, error) {
 	switch line, _ := firstLine(in.Head); {
 	case isOurHeader(strings.Split(string(line), ",")):
-		return openCSV(in)
+		return r.openCSV(in)
 	case bytes.HasPrefix(line, []byte(`{"key`)), bytes.HasPrefix(line, []byte(`{"group`)):
-		return unlessTSV(openJSON)(in)
+		return r.unlessTSV(r.openJSON)(in)
 	}
-	return tabbed.open(in)
+	return r.lines(tabbed)(in)
 }
 
 func isOurHeader(row []string) bool {
 	return slices.Equal(row, []string{"key", "count"}) || slices.Equal(row, []string{"group", "key", "count"})
 }
 
-func openCSV(in format.Input) (format.Layout, error) {
+func (r *Reader) openCSV(in format.Input) (format.Layout, error) {
 	var first []string
 	layout, ok := csv.ByPosition(in, func(row []string) (ok, isHeader bool) {
 		last := row[len(row)-1]
@@ -73,38 +86,41 @@ func openCSV(in format.Input) (format.Layout, error) {
 	if !ok {
 		return layout, errors.New("Input.Counts wants a key and an integer in each row, and the first row ends in no integer, nor in count, freq or frequency")
 	}
+	if r.Grouped && len(first) < 3 {
+		return layout, errNoGroup
+	}
 	s := make(schema, len(first)-1)
 	for i := range s {
-		s[i] = part{name: fmt.Sprint("cell ", i+1), plain: i, encoded: none}
+		s[i] = part{name: fmt.Sprint("cell ", i+1), plain: i, encoded: none, isGroup: r.Grouped && i == 0}
 		if isOurHeader(first) {
 			s[i].isGroup, s[i].guarded = first[i] == "group", true
 		}
 	}
-	layout.Rewrite = s.rewriter(len(s))
+	layout.Rewrite = r.rewriteCells(s, len(s))
 	return layout, nil
 }
 
-func openJSON(in format.Input) (format.Layout, error) {
+func (r *Reader) openJSON(in format.Input) (format.Layout, error) {
 	in.Fields = []record.Path{{"group"}, {"group_base64"}, {"key"}, {"key_base64"}, {"count"}}
 	layout, err := json.Format.Open(in)
-	layout.Rewrite = schema{{name: "group", plain: 0, encoded: 1, isGroup: true, optional: true}, {name: "key", plain: 2, encoded: 3}}.rewriter(4)
+	layout.Rewrite = r.rewriteCells(schema{{name: "group", plain: 0, encoded: 1, isGroup: true, optional: !r.Grouped}, {name: "key", plain: 2, encoded: 3}}, 4)
 	return layout, err
 }
 
 // openTable opens a format that has a schema, and so refuses a column that it lacks.
-func openTable(open opener, in format.Input) (format.Layout, error) {
+func (r *Reader) openTable(open opener, in format.Input) (format.Layout, error) {
 	in.Random = sync.OnceValues(in.Random)
 	in.Fields = []record.Path{{"key"}, {"count"}, {"group"}}
 	s := schema{{name: "group", plain: 2, encoded: none, isGroup: true}, {name: "key", plain: 0, encoded: none}}
 	layout, err := open(in)
-	if _, lacks := errors.AsType[format.Mismatch](err); lacks {
+	if _, lacks := errors.AsType[format.Mismatch](err); lacks && !r.Grouped {
 		in.Fields, s = in.Fields[:2], s[1:]
 		layout, err = open(in)
 	}
 	if lack, ok := errors.AsType[format.Mismatch](err); ok {
-		err = "Input.Counts wants the columns key and count: " + format.Mismatch(strings.Replace(string(lack), "Input.Field", "column", 1))
+		err = "Input.Counts wants the columns key and count, and with Input.By group: " + format.Mismatch(strings.Replace(string(lack), "Input.Field", "column", 1))
 	}
-	layout.Rewrite = s.rewriter(1)
+	layout.Rewrite = r.rewriteCells(s, 1)
 	return layout, err
 }
 

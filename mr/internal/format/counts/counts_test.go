@@ -14,7 +14,10 @@ import (
 	"example.com/wordcount/mr/internal/format/json"
 )
 
-var ofCSV, ofJSON = Of(csv.Format), Of(json.Format)
+var (
+	TSV, Space, Uniq = new(Reader).Lines()
+	ofCSV, ofJSON    = new(Reader).Of(csv.Format), new(Reader).Of(json.Format)
+)
 
 // read gives each record as key=amount, with "|" between them.
 func read(t *testing.T, f format.Format, text string) (pairs string, bad, err error) {
@@ -42,7 +45,7 @@ func TestCases(t *testing.T) {
 		{TSV, "key,count\na,1\n", "a=1", ""},
 		{TSV, `{"key":"a","count":1}`, "a=1", ""},
 		{TSV, "{\"key\":\t1\n", `{"key":=1`, ""},
-		{Of(csv.TSV), "\"a\t1\n", `"a=1`, ""},
+		{TSV, "\"a\t1\n", `"a=1`, ""},
 		{Space, "word frequency\na b 3\ng\tk -1\n", "a b=3|g\tk=-1", ""},
 		{Uniq, "      3 count\n12345678  a 1\n     -1 \n", "count=3| a 1=12345678|=-1", ""},
 		{Uniq, "a 1\n", "", `"a" is no integer`},

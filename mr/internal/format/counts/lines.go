@@ -13,18 +13,15 @@ import (
 	"example.com/wordcount/mr/internal/record"
 )
 
-// The formats that have a key and its count on each line. Empty lines add nothing.
 var (
-	TSV   = format.Format{Name: "tsv", Open: openTSV}
-	Space = format.Format{Name: "space", Open: (&lineStyle{separator: ' ', name: "space", shape: "key<SPACE>integer"}).open}
-	Uniq  = format.Format{Name: "uniq", Open: (&lineStyle{countFirst: true, name: "space", shape: "integer<SPACE>key"}).open}
-
-	tabbed = &lineStyle{separator: '\t', name: "TAB", shape: "key<TAB>integer"}
+	tabbed     = &lineStyle{separator: '\t', name: "TAB", shape: "key<TAB>integer"}
+	spaced     = &lineStyle{separator: ' ', name: "space", shape: "key<SPACE>integer"}
+	countFirst = &lineStyle{separator: '\t', countFirst: true, name: "space", shape: "integer<SPACE>key"}
 )
 
 // A lineStyle says where a line has its count: after the last separator, or first as uniq -c puts it.
 type lineStyle struct {
-	separator   byte
+	separator   byte // which also ends a group
 	countFirst  bool
 	name, shape string // of the separator and of a line, for messages
 }
@@ -38,15 +35,17 @@ func firstLine(head []byte) (line []byte, end int) {
 	return line, len(head) - len(text) + len(line)
 }
 
-func (s *lineStyle) open(in format.Input) (format.Layout, error) {
-	line, headerEnd := firstLine(in.Head)
-	if _, count, ok := s.split(line); !ok || s.countFirst || !isCountName(string(count)) {
-		headerEnd = 0
+func (r *Reader) lines(s *lineStyle) opener {
+	return func(in format.Input) (format.Layout, error) {
+		line, headerEnd := firstLine(in.Head)
+		if _, count, ok := s.split(line); !ok || s.countFirst || !isCountName(string(count)) {
+			headerEnd = 0
+		}
+		return format.Layout{Rewrite: r.rewriteLines(s.separator), Lines: func(out *format.Builder, frame []byte, offset int64) error {
+			start := int(min(max(in.Start+int64(headerEnd)-offset, 0), int64(len(frame))))
+			return s.parse(in.Kernel, out, frame[start:], offset+int64(start))
+		}}, nil
 	}
-	return format.Layout{Lines: func(out *format.Builder, frame []byte, offset int64) error {
-		start := int(min(max(in.Start+int64(headerEnd)-offset, 0), int64(len(frame))))
-		return s.parse(in.Kernel, out, frame[start:], offset+int64(start))
-	}}, nil
 }
 
 // window is how many bytes are searched for line ends at a time.
