@@ -1,6 +1,8 @@
 package input_test
 
 import (
+	"archive/tar"
+	"bytes"
 	"errors"
 	"os"
 	"path/filepath"
@@ -114,6 +116,41 @@ func TestShardsNeverDoubleAFile(t *testing.T) {
 			if allFinished && total["first"] != 1 {
 				t.Errorf("%s: the shards are finished, and have counted it %d times", name, total["first"])
 			}
+		}
+	}
+}
+
+func TestShardsNeverDoubleAMember(t *testing.T) {
+	for seed := range 8 {
+		// The last two are divided among the shards.
+		dir, text, when := t.TempDir(), "first "+prose(seeded(seed), 100+seed/6*2*minDivided), time.Unix(1e9, 0)
+		var archive bytes.Buffer
+		w := tar.NewWriter(&archive)
+		must(t, w.WriteHeader(&tar.Header{Name: "old/log", Size: int64(len(text)), ModTime: when}))
+		put(w, []byte(text))
+		must(t, w.Close())
+		forms := []string{write(t, dir, "log", text), write(t, dir, "all.tar", archive.Bytes())}
+		must(t, os.Chtimes(forms[0], when, when))
+
+		var total int64
+		isRefused := false
+		for shard := range 2 {
+			j := reads(forms[seed%2]).into(filepath.Join(t.TempDir(), "store"))
+			j.Input.Shard, j.Input.Shards = shard, 2
+			_, err := j.runIn(t.Context())
+			must(t, err)
+			j.Sources = input.Paths(forms[1-seed%2])
+			for range 2 { // a second try must end as the first
+				_, err = j.runIn(t.Context())
+			}
+			got, finished := saved(t, j.Store)
+			if err != nil && !errors.Is(err, input.ErrChanged) || finished != (err == nil) {
+				t.Fatalf("seed %d: %v, and finished is %v", seed, err, finished)
+			}
+			total, isRefused = total+got["first"], isRefused || !finished
+		}
+		if !isRefused && total != 1 {
+			t.Errorf("seed %d: the shards are finished, and have counted it %d times", seed, total)
 		}
 	}
 }

@@ -31,7 +31,7 @@ type book struct {
 	limit   int64
 	backlog chan struct{}
 
-	// filter is a Bloom filter of the slots, openings and lineages, which spares a new file all look-ups.
+	// filter is a Bloom filter of the slots, openings, lineages and sightings, which spares a new file all look-ups.
 	// A run that meets only known files never fills it.
 	filter     []atomic.Uint64
 	fillFilter func() error
@@ -49,7 +49,7 @@ func newBook(s Store, isShard bool, limit int64) *book {
 	}
 	b.fillFilter = sync.OnceValue(func() error {
 		err := b.scan("", string(slotEntry), func(key, _ []byte) bool { b.mark(hash(string(key))); return true })
-		for _, kind := range []string{string(openingEntry), string(lineageEntry)} {
+		for _, kind := range []string{string(openingEntry), string(lineageEntry), string(sightingEntry)} {
 			err = cmp.Or(err, b.scan("", kind, func(key, _ []byte) bool { b.mark(numberAt(key, 0)); return true }))
 		}
 		b.isFilled.Store(err == nil)
@@ -68,7 +68,7 @@ func (b *book) mark(hash int64) {
 	word.Or(mask)
 }
 
-// mayHave is false if no slot has that hash, and no earlier run left such an opening or lineage.
+// mayHave is false if no slot has that hash, and no earlier run left such an opening, lineage or sighting.
 func (b *book) mayHave(hash int64) bool {
 	word, mask := b.probe(hash)
 	return !b.isFilled.Load() || word.Load()&mask == mask

@@ -19,6 +19,7 @@ const (
 	openingEntry     = 'O'
 	evidenceEntry    = 'E'
 	lineageEntry     = 'L'
+	sightingEntry    = 'N'
 	streamEntry      = 's'
 	streamStartEntry = 'S'
 )

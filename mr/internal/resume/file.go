@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -184,6 +185,12 @@ func (f *file) end() error {
 	if f.book.isShard && f.rootRecord.Load() == 0 { // it may have been this shard's, and be another's now
 		whole := place{Path: f.path, Stamp: f.stamp, Modified: f.stamp.Modified}
 		if err := f.putOff(f.checkLineage(&whole, "a store of one shard cannot follow a file that has changed")); err != nil {
+			return err
+		}
+	}
+	if f.stamp.Size > 0 {
+		whole := source.Origin{Name: f.source.Name, Path: codec.TrimSuffix(filepath.Base(f.path)), Modified: f.stamp.ModTime()}
+		if err := f.sight(whole, false, f.hasMatched.Load() && f.rootRecord.Load() != 0); err != nil {
 			return err
 		}
 	}

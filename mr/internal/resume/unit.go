@@ -90,6 +90,12 @@ func (p *progress) identify(found *findings, own *record) error {
 			r = known
 		}
 	}
+	// The last step of a table's Part is the row group.
+	if a := &p.about; a.Part != "" && (!a.IsTable || path.Dir(a.Part) != "/") && len(p.openings) > 0 {
+		if err := p.sight(a.Origin, true, r.Length > 0); err != nil {
+			return err
+		}
+	}
 	if r.ID == 0 {
 		r.ID = 1 + rand.Int64N(1<<63-1)
 	}
