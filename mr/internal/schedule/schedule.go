@@ -35,7 +35,7 @@ type Scheduler struct {
 
 	mu     sync.Mutex
 	change sync.Cond // a task may be claimable
-	quiet  sync.Cond // no worker is busy
+	quiet  sync.Cond // no worker is busy, or one has woken
 
 	jobs     []Job   // not started; a stack, so that a walk goes deep before it goes wide
 	forks    []*fork // that have children to start
@@ -47,6 +47,8 @@ type Scheduler struct {
 	busy     int // workers that have a task or its work
 	blocked  int // those of them that wait for something outside the job
 	outside  int // those of the blocked that hold no memory
+	idle     int // workers that wait for a task
+	wakes    int // of idle workers, so far
 	releases int // of memory, so far
 	paused   bool
 	isQuiet  bool // the pause has taken effect
@@ -107,7 +109,11 @@ func (s *Scheduler) claim(last *Task) *Task {
 				break
 			}
 		}
+		s.idle++
 		s.change.Wait()
+		s.idle--
+		s.wakes++
+		s.quiet.Broadcast()
 	}
 	s.change.Broadcast()
 	return nil
@@ -256,12 +262,16 @@ func (s *Scheduler) Pause() {
 	s.isQuiet = true
 }
 
-// Resume ends a pause.
+// Resume ends a pause. It returns once an idle worker has looked for a task, or
+// pauses in quick succession would keep the job from ever getting on.
 func (s *Scheduler) Resume() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.paused, s.isQuiet = false, false
 	s.change.Broadcast()
+	for wakes := s.wakes; s.idle > 0 && s.wakes == wakes; {
+		s.quiet.Wait()
+	}
 }
 
 // Close lets the tasks and jobs that a failure has left close what they hold.
