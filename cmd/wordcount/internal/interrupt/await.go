@@ -7,8 +7,9 @@ import (
 )
 
 // grace is how long a call may still take once its context is cancelled. It
-// lets the last message reach a reader that is there to read it.
-const grace = 100 * time.Millisecond
+// lets the last message reach a reader that is there to read it. It is spent in
+// steps, so that a time in which the process did not run costs only one.
+const grace, graceStep = 100 * time.Millisecond, 10 * time.Millisecond
 
 // Await returns what call returns, unless ctx is cancelled and call stays
 // blocked. It is then left running, so this suits only a process about to exit.
@@ -27,12 +28,14 @@ func Await[T any](ctx context.Context, call func() (T, error)) (T, error) {
 		return value, err
 	case <-ctx.Done():
 	}
-	select {
-	case <-done:
-		return value, err
-	case <-time.After(grace):
-		return zero, ctx.Err()
+	for range grace / graceStep {
+		select {
+		case <-done:
+			return value, err
+		case <-time.After(graceStep):
+		}
 	}
+	return zero, ctx.Err()
 }
 
 // Writer returns a writer whose writes to w are awaited. It is for pipes and
