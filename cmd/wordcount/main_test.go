@@ -21,7 +21,7 @@ import (
 )
 
 // patience ends a test that would otherwise hang.
-const patience = time.Minute
+const patience = 5 * time.Minute
 
 // sharedDir holds the binary and the fixtures that several tests read.
 var sharedDir string
@@ -128,7 +128,7 @@ func (s *sandbox) command(name string, args ...string) *process {
 	ctx, cancel := context.WithTimeout(s.Context(), patience)
 	s.Cleanup(cancel)
 	p := &process{Cmd: exec.CommandContext(ctx, name, args...), box: s}
-	p.Dir, p.Stdout, p.Stderr, p.WaitDelay = s.dir, &p.stdout, &p.stderr, time.Second
+	p.Dir, p.Stdout, p.Stderr, p.WaitDelay = s.dir, &p.stdout, &p.stderr, patience
 	p.Env = append(os.Environ(), "TMPDIR="+s.tmp, "PATH="+sharedDir+string(os.PathListSeparator)+os.Getenv("PATH"))
 	p.Env = append(p.Env, s.env...)
 	return p

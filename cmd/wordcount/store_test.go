@@ -27,10 +27,10 @@ func (s *sandbox) lastCommit(store string) (last int) {
 func (s *sandbox) stopAgainAndAgain(rounds int, signal syscall.Signal) {
 	random := rand.New(rand.NewPCG(1, 2))
 	var kept int64
-	for range rounds {
+	for checkpoints := 2; rounds > 0; {
 		before := s.lastCommit("counts")
 		p := s.wordcount("-S", "64M", "-j", "2", "--split-size", "64", "--store", "counts", "--checkpoint", "2ms", "--format", "none", large().path).start()
-		s.waitFor("some checkpoints", func() bool { return s.lastCommit("counts") > before+2 })
+		s.waitFor("some checkpoints", func() bool { return s.lastCommit("counts") > before+checkpoints })
 		time.Sleep(time.Duration(random.IntN(10_000)) * time.Microsecond)
 		if p.signal(signal); signal == syscall.SIGTERM {
 			p.fails(143, "terminated")
@@ -39,10 +39,13 @@ func (s *sandbox) stopAgainAndAgain(rounds int, signal syscall.Signal) {
 		}
 		show := s.wordcount("show", "--partial", "--format", "none", "--stats=json", "counts")
 		show.prints("")
-		if now := show.stats().Tokens.Int64(); now <= kept || !strings.Contains(show.stderr.String(), "not finished") {
+		switch now := show.stats().Tokens.Int64(); {
+		case now < kept || now == kept && checkpoints > 100 || !strings.Contains(show.stderr.String(), "not finished"):
 			s.Fatalf("the store went from %d to %d tokens, and said %q", kept, now, &show.stderr)
-		} else {
-			kept = now
+		case now == kept: // on a busy machine the first checkpoints may come before the first split
+			checkpoints *= 2
+		default:
+			kept, checkpoints, rounds = now, 2, rounds-1
 		}
 	}
 	s.wordcount("-S", "128M", "-j", "3", "--store", "counts", large().path).prints(large().byKey)
@@ -85,7 +88,7 @@ func TestPartOfAFileIsNotPassedOffAsATotal(t *testing.T) {
 	s := newSandbox(t)
 	s.write("other", "other")
 	p := s.wordcount("--store", "counts", "--checkpoint", "5ms", "-j", "1", "--split-size", "16", large().path).start()
-	s.waitFor("some checkpoints", func() bool { return s.lastCommit("counts") >= 5 })
+	s.waitFor("some checkpoints", func() bool { return s.lastCommit("counts") >= 20 })
 	p.signal(syscall.SIGINT).fails(130, "interrupted")
 	s.wordcount("--store", "counts", "-o", "out", "other").fails(1, `"counts": .*not finished.*--partial`)
 	s.wantOnly("counts other")

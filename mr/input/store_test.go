@@ -368,11 +368,16 @@ func TestOtherFilesOfTheSameInputDoNotFinishAStore(t *testing.T) {
 		case "an equal file":
 			write(t, dir, "more/"+names[0], "a")
 		}
-		slow := monday.calling(func() { time.Sleep(200 * time.Millisecond) }) // so that a checkpoint comes
-		if _, err := slow.runIn(t.Context()); err == nil {
-			t.Fatalf("%s: the damage was not seen", way)
-		} else if got, _ := saved(t, monday.Store); got["a"] == 0 {
-			t.Fatalf("%s: no checkpoint was taken", way)
+		// The first file takes longer and longer, until a checkpoint comes before the damage.
+		for delay := 50 * time.Millisecond; ; delay *= 2 {
+			if _, err := monday.calling(func() { time.Sleep(delay) }).runIn(t.Context()); err == nil {
+				t.Fatalf("%s: the damage was not seen", way)
+			} else if got, _ := saved(t, monday.Store); got["a"] > 0 {
+				break
+			} else if delay > 10*time.Second {
+				t.Fatalf("%s: no checkpoint was taken", way)
+			}
+			must(t, os.RemoveAll(monday.Store))
 		}
 		next()
 		if got, err := tuesday.runIn(t.Context()); err != nil || got.finished {
