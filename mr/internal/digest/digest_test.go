@@ -34,6 +34,17 @@ func TestPiecesInAnyOrder(t *testing.T) {
 	}
 }
 
+func TestFoldingKeepsTheSum(t *testing.T) {
+	random := rand.NewChaCha8([32]byte{})
+	data := make([]byte, 100_000)
+	_, _ = random.Read(data) // it never fails
+	for cut := 0; cut < len(data); cut += 1999 {
+		if got, want := Of(data[:cut]).Append(data[cut:]), (Digest{}).update(data); got != want {
+			t.Fatalf("cut at %d: got %x, want %x", cut, got, want)
+		}
+	}
+}
+
 func BenchmarkDigest(b *testing.B) {
 	data := make([]byte, 256<<10)
 	b.SetBytes(int64(len(data)))
