@@ -17,11 +17,14 @@ const (
 	// The dictionary's growth is judged after every growthStep keys, once it has 1/growthShare of its room.
 	growthStep  = 1 << 16
 	growthShare = 24
+	// A pass is given up only while the input is between so many times what has been read.
+	// Earlier, too little is known of the rest. Later, too much would be lost.
+	minRestartScale, maxRestartScale = 2, 16
 	// entryMemory is about the most that the dictionary takes for a key beside its bytes.
 	entryMemory = 28
 )
 
-// A gauge stands before a worker's combiner. It watches the keys go by until there is a sieve to give them to.
+// A gauge stands before a worker's combiner. It watches the keys go by, and gives them to the sieve once there is one.
 type gauge struct {
 	pruner     *pruner
 	ctx        context.Context
@@ -35,11 +38,10 @@ func (g *gauge) Count(text []byte, spans []kernel.Span) error { return g.Add(tex
 
 func (g *gauge) Add(text []byte, spans []kernel.Span, values []int64) error {
 	g.unreported += int64(len(spans))
-	switch s := g.pruner.sieve.Load(); {
-	case g.isSieved:
-	case s != nil:
+	if s := g.pruner.sieve.Load(); s != nil && !g.isSieved {
 		g.next, g.isSieved = s.Filter(g.next), true
-	case g.unreported >= reportStep:
+	}
+	if g.unreported >= reportStep {
 		if err := g.report(spans[len(spans)/2]); err != nil {
 			return err
 		}
@@ -52,10 +54,17 @@ func (g *gauge) report(sample kernel.Span) error {
 	g.unreported = 0
 	p.samples.Add(1)
 	p.sampledBytes.Add(int64(sample.End - sample.Start))
-	if p.keys.Add(n)%growthStep >= n {
+	if p.keys.Add(n)%growthStep >= n || !p.judging.TryLock() {
 		return nil
 	}
-	return p.judgeGrowth(g.ctx, g.combiner)
+	defer p.judging.Unlock()
+	switch {
+	case !g.isSieved:
+		return p.judgeGrowth(g.ctx, g.combiner)
+	case p.policy() == absorbPairs:
+		return p.judgeSieve(g.ctx, g.combiner)
+	}
+	return nil
 }
 
 // scale is how many times what has been read the input is, or zero if that is unknown.
@@ -75,10 +84,6 @@ func (p *pruner) dictionarySize() (now, final float64) {
 // judgeGrowth starts the sieve early if the dictionary is bound to fill up. That
 // spares the work of filling it, and leaves its memory for the sketch.
 func (p *pruner) judgeGrowth(ctx context.Context, own *dict.Combiner) error {
-	if !p.judging.TryLock() {
-		return nil
-	}
-	defer p.judging.Unlock()
 	policy := p.policy()
 	if policy == spillPairs && p.aside > 0 {
 		p.setAside(0)
@@ -103,4 +108,23 @@ func (p *pruner) judgeGrowth(ctx context.Context, own *dict.Combiner) error {
 	p.memory = p.aside
 	p.mu.Unlock()
 	return p.result.dictionary.Empty(func(pairs spill.Parts) error { return p.spill(ctx, pairs) })
+}
+
+// judgeSieve abandons a first pass whose input has turned from new keys to others that repeat.
+// To start again and spill the few new ones then costs less than to read all of it twice.
+func (p *pruner) judgeSieve(ctx context.Context, own *dict.Combiner) error {
+	s, scale := p.sieve.Load(), p.scale()
+	isSpillCheap := s.Review(p.keys.Load(), p.result.dictionary.Len(), scale)
+	if !isSpillCheap || p.want.Top == 0 || scale < minRestartScale || scale > maxRestartScale {
+		return nil
+	}
+	if err := own.Drain(); err != nil {
+		return err
+	}
+	return p.result.dictionary.Empty(func(pairs spill.Parts) error {
+		if err := s.Absorb(ctx, pairs); err != nil || !s.HasRival() {
+			return err
+		}
+		return errAbandoned
+	})
 }

@@ -50,7 +50,7 @@ type pruner struct {
 	// The mappers have made so many keys. The lengths of some were sampled.
 	keys, samples, sampledBytes atomic.Int64
 
-	judging sync.Mutex // held by the worker that judges the growth; it guards the next two
+	judging sync.Mutex // held by the worker that judges the pass; it guards the next two
 	aside   int64      // charged for the sieve
 	drained float64    // the size of the dictionary when a combiner was last drained
 

@@ -203,6 +203,21 @@ func TestLateKeyThatSaturatesItsCell(t *testing.T) {
 	}
 }
 
+// New keys start a sieve. If a far longer stretch of a few follows, a second pass is needed unless those are candidates.
+func TestSieveIsGivenUpForRepeatsThatItCannotProve(t *testing.T) {
+	const lines = 1 << 19
+	for head, isGivenUp := range map[string]bool{"": true, "a a a b b c ": false} {
+		text := slices.Concat([]byte(head), numbers(100000), bytes.Repeat([]byte("a a a b b c\n"), lines))
+		j := Job{Sources: input.Paths(writeFile(t, filepath.Join(t.TempDir(), "f"), text)), Want: Want{Top: 2}, Threads: 1, SplitSize: 1 << 14, TempDir: t.TempDir()}
+		r := mustRun(t, j, tinyDictionary)
+		if r.Complete() != isGivenUp || !isGivenUp && r.Stats().Passes != 1 {
+			t.Errorf("head %q: every key kept: %v, in %d passes", head, r.Complete(), r.Stats().Passes)
+		}
+		n := int64(lines + min(len(head), 1))
+		checkEntries(t, collect(t, r, Query{Top: 2}), []entry{{"a", 3 * n}, {"b", 2 * n}})
+	}
+}
+
 func TestOpenFileIsReadAgain(t *testing.T) {
 	j, _ := plantedJob(t)
 	f, err := os.Open(j.Sources[0].Path)

@@ -13,6 +13,7 @@ type filter struct {
 	*Sieve
 	next tokenize.Sink
 	seen *tally
+	novelty
 
 	hashes [batchLen]uint64
 	chosen [batchLen]uint16
@@ -24,15 +25,15 @@ type filter struct {
 
 // Filter returns the sink that gives next only the keys that the present pass counts exactly.
 func (s *Sieve) Filter(next tokenize.Sink) tokenize.Sink {
-	if s.histogram == nil && !s.bypassesCombiner() {
-		return next
-	}
 	return &filter{Sieve: s, next: next, seen: s.newTally()}
 }
 
 func (f *filter) Count(text []byte, spans []kernel.Span) error { return f.Add(text, spans, nil) }
 
 func (f *filter) Add(text []byte, spans []kernel.Span, values []int64) error {
+	if f.histogram == nil && !f.bypass.Load() {
+		return f.next.Add(text, spans, values)
+	}
 	f.spans, f.values = f.spans[:0], f.values[:0]
 	for first := 0; first < len(spans); {
 		batch := f.sameGroup(text, spans[first:min(first+batchLen, len(spans))])
@@ -50,6 +51,7 @@ func (f *filter) Add(text []byte, spans []kernel.Span, values []int64) error {
 			hashes, amounts = without(hashes, hashes, listed), without(f.others[:], amounts, listed)
 			f.seen.add(hashes, amounts)
 			f.seen.groups.pending += int64(len(hashes))
+			f.sample(hashes, &f.novel)
 			f.sketch.add(hashes, amounts, &f.seen.excess)
 		} else if f.seen.add(hashes, amounts); !f.KeepsAll() {
 			f.keep(f.sketch.selectReaching(&f.chosen, hashes, f.seen.groups.current.threshold), batch, amounts)

@@ -16,7 +16,7 @@ const (
 	// A new key costs the dictionary about as much as insertCost keys cost the
 	// sieve, and with its spill as much as spillCost.
 	insertCost = 8
-	spillCost  = 20
+	spillCost  = 15
 )
 
 // usefulCells is as many as keep the sum of a cell's rare keys well below the
@@ -32,9 +32,6 @@ func (c Config) usefulCells() int64 {
 	}
 	return keys * cellsPerKey / min(c.Min, usualThreshold)
 }
-
-// bypassesCombiner reports whether so few keys repeat that they should go straight to the sketch.
-func (c Config) bypassesCombiner() bool { return insertCost*c.Distinct > c.Keys }
 
 // A survey describes the pairs counted so far.
 type survey struct {

@@ -67,6 +67,11 @@ type Sieve struct {
 
 	histogram histogram // nil in the first pass
 
+	// bypass says that so few keys repeat that they should go straight to the sketch, not to the combiners.
+	bypass   atomic.Bool
+	novel    atomic.Int64 // about how many keys the first pass would have spilled
+	reviewed progress
+
 	mu      sync.Mutex
 	tallies []*tally // of the present pass
 	first   tally    // of all the first pass
@@ -96,6 +101,8 @@ func New(ctx context.Context, c Config, counted spill.Parts) (_ *Sieve, err erro
 		s.Close()
 		return nil, err
 	}
+	s.reviewed = progress{c.Keys, c.Distinct}
+	s.bypass.Store(insertCost*c.Distinct > c.Keys)
 	return s, nil
 }
 
@@ -111,6 +118,7 @@ func (s *Sieve) Absorb(ctx context.Context, pairs spill.Parts) error {
 type absorber struct {
 	*Sieve
 	seen   *tally
+	rival  int64 // the highest value of a key that is no candidate
 	hashes [batchLen]uint64
 	values [batchLen]int64
 }
@@ -118,6 +126,7 @@ type absorber struct {
 func (a *absorber) absorb(all []spill.Pair) error {
 	seen := a.seen
 	seen.absorbed += int64(len(all))
+	a.novel.Add(int64(len(all)))
 	for pairs := range slices.Chunk(all, batchLen) {
 		hashes, values := a.hashes[:0], a.values[:0]
 		for _, p := range pairs {
@@ -128,6 +137,7 @@ func (a *absorber) absorb(all []spill.Pair) error {
 			if slot := a.candidates.find(hash, p.Key); slot < 0 {
 				hashes, values = append(hashes, hash), append(values, p.Value)
 				seen.groups.pending++
+				a.rival = max(a.rival, p.Value)
 			} else if !spill.Reducer(nil).Fold(&a.counts[slot], p.Value) {
 				return &spill.OverflowError{Key: slices.Clone(p.Key)}
 			}
