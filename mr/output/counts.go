@@ -1,8 +1,7 @@
 package output
 
 // Package rows formats a whole batch at once, and knows neither groups nor escapes. Counting the line ends that
-// it wrote shows whether a key held one, and only then is the batch done again line by line. Groups are put
-// into its lines afterwards, each spelled once.
+// it wrote shows whether a key held one, and only then is the batch done again line by line.
 
 import (
 	"bytes"
@@ -78,20 +77,10 @@ func (c counts) newLines() lines {
 	if c.terminal || c.escape && c.plain() {
 		return slow
 	}
-	fast, groups := c.newBatchLines(), groupInserter{style: c.style}
-	oneLineEach := func(text []byte, pairs []mr.Pair) bool { return bytes.Count(text, []byte{'\n'}) == len(pairs) }
+	fast := c.newBatchLines()
 	switch {
 	case c.grouped:
-		var keys []mr.Pair
-		var text []byte
-		return func(dst []byte, pairs []mr.Pair) (_ []byte, valid bool) {
-			keys = appendBareKeys(keys[:0], pairs)
-			if text, valid = fast(text[:0], keys); !oneLineEach(text, pairs) {
-				return slow(dst, pairs)
-			}
-			dst, validGroups := groups.insert(dst, text, pairs)
-			return dst, valid && validGroups
-		}
+		return newGroupLines(c.style, fast, slow)
 	case c.plain():
 		return func(dst []byte, pairs []mr.Pair) ([]byte, bool) {
 			out, valid := fast(dst, pairs)
@@ -113,7 +102,9 @@ func (c counts) newBatchLines() lines {
 	case CSV:
 		return rows.NewCSV().Append
 	default:
-		return func(dst []byte, pairs []mr.Pair) ([]byte, bool) { return rows.Delimited(dst, pairs, c.separator()) }
+		return func(dst []byte, pairs []mr.Pair) ([]byte, bool) {
+			return rows.Delimited(dst, nil, pairs, c.separator())
+		}
 	}
 }
 
@@ -144,31 +135,6 @@ func (c counts) appendLine(dst []byte, p mr.Pair, flush func([]byte) error) (_ [
 	return append(dst, '\n'), valid, err
 }
 
-// A groupInserter puts groups into lines that have only keys. One goroutine may use it.
-type groupInserter struct {
-	style
-	spelled []byte
-}
-
-// insert appends text, which has a line for each of pairs, and reports whether all the groups are UTF-8.
-func (g *groupInserter) insert(dst, text []byte, pairs []mr.Pair) (_ []byte, valid bool) {
-	var prefix []byte
-	valid = true
-	for i, p := range pairs {
-		if i == 0 || !bytes.HasPrefix(p.Key, prefix) {
-			group, _ := mr.SplitKey(p.Key)
-			prefix, valid = p.Key[:record.GroupLen(p.Key)], valid && utf8.Valid(group)
-			g.spelled, _ = g.appendGroup(g.spelled[:0], group, nil) // only a flush can fail
-		}
-		at, end := 0, bytes.IndexByte(text, '\n')+1
-		switch g.format {
-		case Uniq:
-			at = uniqWidth + bytes.IndexByte(text[uniqWidth:], ' ') + 1
-		case JSONL:
-			at = len("{")
-		default:
-		}
-		dst, text = append(append(append(dst, text[:at]...), g.spelled...), text[at:end]...), text[end:]
-	}
-	return dst, valid
+func oneLineEach(text []byte, pairs []mr.Pair) bool {
+	return bytes.Count(text, []byte{'\n'}) == len(pairs)
 }

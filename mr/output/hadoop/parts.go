@@ -37,7 +37,7 @@ func (j *Job) writeParts(ctx context.Context, result *mr.Result) (output.Written
 			for batch := range slices.Chunk(pairs, groupedBatch) {
 				g.each(batch, func(part uint32, group []mr.Pair) {
 					framed, start := frame.Begin(dst, part)
-					framed, valid := rows.Delimited(framed, group, j.separator)
+					framed, valid := rows.Delimited(framed, nil, group, j.separator)
 					if dst = frame.End(framed, start); !valid {
 						invalid.Store(true)
 					}

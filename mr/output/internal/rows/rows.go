@@ -32,12 +32,15 @@ var vector = sync.OnceValue(func() kernel.Kernel {
 	return k
 })
 
-// Delimited appends lines of a key, the separator and the count.
-func Delimited(dst []byte, pairs []spill.Pair, separator string) (_ []byte, valid bool) {
+// Delimited appends lines of the prefix, a key, the separator and the count.
+func Delimited(dst, prefix []byte, pairs []spill.Pair, separator string) (_ []byte, valid bool) {
 	start := len(dst)
-	out := reserve(dst, keyBytes(pairs)+len(pairs)*(len(separator)+maxDigits+1))
+	out := reserve(dst, keyBytes(pairs)+len(pairs)*(len(prefix)+len(separator)+maxDigits+1))
 	at := start
 	for i := range pairs {
+		if len(prefix) > 0 {
+			at = putKey(out, at, prefix)
+		}
 		at = putKey(out, at, pairs[i].Key)
 		if count := pairs[i].Value; uint64(count) < 1000 && len(separator) == 1 {
 			digits, n := smallCount(uint32(count))

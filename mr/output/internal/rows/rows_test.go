@@ -93,7 +93,7 @@ func checkFormats(t *testing.T, pairs []spill.Pair) {
 		}
 	}
 	for _, separator := range []string{"\t", "", " → "} {
-		got, valid := Delimited([]byte("before"), pairs, separator)
+		got, valid := Delimited([]byte("before"), nil, pairs, separator)
 		checkStreamed(got, PlainKey, separator+"%d\n")
 		check("delimited", got, valid, func(p spill.Pair) string { return fmt.Sprintf("%s%s%d\n", p.Key, separator, p.Value) })
 	}
@@ -218,7 +218,7 @@ func BenchmarkFormats(b *testing.B) {
 		name   string
 		append func([]byte, []spill.Pair) ([]byte, bool)
 	}{
-		{"tsv", func(dst []byte, pairs []spill.Pair) ([]byte, bool) { return Delimited(dst, pairs, "\t") }},
+		{"tsv", func(dst []byte, pairs []spill.Pair) ([]byte, bool) { return Delimited(dst, nil, pairs, "\t") }},
 		{"uniq", Uniq},
 		{"jsonl", NewJSON().Append},
 		{"csv", NewCSV().Append},
