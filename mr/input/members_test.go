@@ -29,14 +29,15 @@ func linked(entries ...string) []byte {
 
 func TestTarLinksAndReplacements(t *testing.T) {
 	const picture = "\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR\x00\x00\x00\x01"
-	const isLink, replaces = "it is a hard link", "it replaces an earlier member"
+	const replaces = "it replaces an earlier member"
 	for _, c := range []struct {
 		entries []string
 		fault   string   // of the last entry but one
 		texts   []string // that count, if need be under SkipBad
 	}{
-		{[]string{"./a=ebb", "b->a"}, "b\": " + isLink, []string{"ebb"}},
-		{[]string{".a=ebb", ".c->.a", "b->.c"}, "b\": " + isLink, nil},
+		{[]string{"./a=ebb", "b->a", "c=flow", "d->b", "e->c"}, "", []string{"ebb", "ebb", "flow", "ebb", "flow"}},
+		{[]string{".a=ebb", "b->.a", ".a=flow", "c->.a", ".p=" + picture, "q->.p"}, "", []string{"ebb", "flow"}},
+		{[]string{"a=ebb", "b->a", "b=flow"}, "b\": " + replaces, []string{"ebb", "ebb"}},
 		{[]string{"./a=ebb", "/a=flow"}, "a\": " + replaces, []string{"ebb"}},
 		{[]string{"a=ebb", "a="}, "a\": " + replaces, []string{"ebb"}},
 		{[]string{"a=ebb", "a/"}, "a/\": " + replaces, []string{"ebb"}},
@@ -51,7 +52,7 @@ func TestTarLinksAndReplacements(t *testing.T) {
 			j.Input.Members = []string{"!*.skip"}
 			if c.fault != "" {
 				j.refuses(t, c.fault, "unpack the archive")
-				pipes(data).refuses(t, c.fault)
+				pipes(data).refuses(t, "unpack the archive")
 				j.into(store).refuses(t, c.fault)
 				j.Input.SkipBad = true
 			}
@@ -62,6 +63,29 @@ func TestTarLinksAndReplacements(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestLinksCountInEachShardOnce(t *testing.T) {
+	inner := linked("i=tide")
+	j := reads(write(t, t.TempDir(), "x.tar.gz", gzipped(linked("a=ebb", "b->a", "t="+string(inner), "u->t"))))
+	j.check(t, "ebb", "ebb", "tide", "tide")
+	sum := counts{}
+	for j.Input.Shards = 3; j.Input.Shard < 3; j.Input.Shard++ {
+		got, err := j.runIn(t.Context())
+		must(t, err)
+		sum.add(got.counts)
+	}
+	same(t, sum, j.expect("ebb", "ebb", "tide", "tide"))
+}
+
+func TestLinksThatCannotBeFollowed(t *testing.T) {
+	data := linked("a=ebb", "b->a")
+	pipes(data).refuses(t, `b": it is a hard link`, "unpack the archive")
+	j := reads(write(t, t.TempDir(), "x.zip", zipped(member{"x.tar", data})))
+	j.refuses(t, `b": it is a hard link`, "unpack the archive")
+	j.Input.SkipBad = true
+	j.check(t, "ebb")
+	reads(write(t, t.TempDir(), "x.tar", linked(".a=ebb", ".c->.a", "b->.c"))).refuses(t, `.c": it is a hard link`)
 }
 
 func TestLinkedLicenceIsLeftOut(t *testing.T) {

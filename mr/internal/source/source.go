@@ -59,6 +59,13 @@ func New(o Origin, r io.Reader) *Source {
 	return s
 }
 
+// Again returns a seekable source anew, from its start. It must be closed.
+func (s *Source) Again() *Source {
+	again := New(s.Origin, io.NewSectionReader(s.File, 0, s.File.Stamp.Size))
+	again.turn = s.turn
+	return again
+}
+
 // Head returns the next format.HeadSize bytes, or all that there are.
 func (s *Source) Head() []byte {
 	head, _ := s.Peek(format.HeadSize) // the error comes again after these bytes

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"strings"
 
 	"example.com/wordcount/mr/input"
 	"example.com/wordcount/mr/internal/format"
@@ -87,7 +88,12 @@ func (u *Unpacker) untar(t *schedule.Task, s *source.Source, visit Visitor) erro
 			return source.Damaged(s.Name, in.read, err)
 		}
 		count++
-		err = u.untarMember(t, member(s.Origin, count, header.Name, header.ModTime), header, archive, texts, visit)
+		o := member(s.Origin, count, header.Name, header.ModTime)
+		if s.Part != "" || u.links.kept == nil {
+			err = u.untarMember(t, count, o, header, archive, texts, visit)
+		} else if err = u.relink(t, count, o, header, archive, visit); len(u.links.waiting) == 0 {
+			return err
+		}
 		if err = cmp.Or(source.Fatal(s.Name, input.NoOffset, texts.err), err); err != nil {
 			return err
 		}
@@ -98,9 +104,9 @@ func (u *Unpacker) untar(t *schedule.Task, s *source.Source, visit Visitor) erro
 	}
 }
 
-// untarMember unpacks a member. A tar is read once, so a member that replaces or repeats
+// untarMember unpacks the nth member. What has been counted stays so, and a member that replaces
 // an earlier one is bad input. texts has the earlier ones that hold text, or were not read and may.
-func (u *Unpacker) untarMember(t *schedule.Task, o source.Origin, h *tar.Header, content io.Reader, texts *nameSet, visit Visitor) (err error) {
+func (u *Unpacker) untarMember(t *schedule.Task, n int, o source.Origin, h *tar.Header, content io.Reader, texts *nameSet, visit Visitor) (err error) {
 	isFile := h.Typeflag == tar.TypeReg || h.Typeflag == tar.TypeCont || h.Typeflag == tar.TypeGNUSparse
 	isLink := h.Typeflag == tar.TypeLink
 	if isLink && unpackedName(h.Linkname) == unpackedName(h.Name) { // as tar stores a file that it is given twice
@@ -117,8 +123,11 @@ func (u *Unpacker) untarMember(t *schedule.Task, o source.Origin, h *tar.Header,
 		err = refuseMember(t, o, "it replaces an earlier member of that name, which has been counted", "unpack the archive")
 	case repeats && u.isSideFile(&o, nil):
 		err = t.Yield()
+	case repeats && u.links.canReread && strings.Count(o.Part, "/") == 1:
+		hasText.Set()
+		err = cmp.Or(source.Fatal(o.Name, input.NoOffset, u.addLink(n, h)), t.Yield())
 	case repeats:
-		err = refuseMember(t, o, fmt.Sprintf("it is a hard link to %q, which cannot be read again", h.Linkname),
+		err = refuseMember(t, o, fmt.Sprintf("it is a hard link to %q, which cannot be read again from a pipe or from inside another archive", h.Linkname),
 			"unpack the archive, or make it with tar --hard-dereference")
 	default:
 		err = u.enter(t, o, content, func(t *schedule.Task, s *source.Source) error {

@@ -40,6 +40,7 @@ type Unpacker struct {
 	encoding charset.Charset
 	isBinary func(head []byte) bool
 	seed     maphash.Seed
+	links    links // of one file, in the copy that Unpack makes
 }
 
 // A Visitor reads a source that has no layer left.
@@ -49,11 +50,21 @@ type Visitor func(*schedule.Task, *source.Source) error
 func New(set *source.Set, budget *memory.Budget, isBinary func(head []byte) bool) (*Unpacker, error) {
 	members, membersErr := glob.Compile(set.Options.Members)
 	encoding, encodingErr := charset.Lookup(set.Options.Encoding)
-	return &Unpacker{set, budget, members, encoding, isBinary, maphash.MakeSeed()}, errors.Join(membersErr, encodingErr)
+	return &Unpacker{set, budget, members, encoding, isBinary, maphash.MakeSeed(), links{}}, errors.Join(membersErr, encodingErr)
 }
 
-// Unpack visits all that s holds. Under SkipBad, damage ends only the layer that it is in.
-func (u *Unpacker) Unpack(t *schedule.Task, s *source.Source, visit Visitor) error {
+// Unpack visits all that a file holds. Under SkipBad, damage ends only the layer that it is in.
+func (u *Unpacker) Unpack(t *schedule.Task, file *source.Source, visit Visitor) error {
+	own := *u
+	own.links.canReread = file.Seekable
+	defer func() { own.links.lease.Release() }()
+	if err := own.unpack(t, file, visit); err != nil {
+		return err
+	}
+	return own.countLinks(t, file, visit)
+}
+
+func (u *Unpacker) unpack(t *schedule.Task, s *source.Source, visit Visitor) error {
 	return s.File.Tolerate(t.Context(), u.peel(t, s, visit))
 }
 
@@ -189,7 +200,7 @@ func (c checked) Read(p []byte) (int, error) {
 func (u *Unpacker) enter(t *schedule.Task, o source.Origin, r io.Reader, visit Visitor) error {
 	s := source.New(o, r)
 	defer s.Close()
-	return u.Unpack(t, s, visit)
+	return u.unpack(t, s, visit)
 }
 
 // decode visits the text of s as UTF-8, without its byte order mark.
