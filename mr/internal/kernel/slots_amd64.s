@@ -703,51 +703,57 @@ overflow:
 // func searchAVX2(base *byte, searches *uint64, n int, refMask uint64)
 // Requires: AVX, AVX2, BMI, CMOV, MMX+
 TEXT ·searchAVX2(SB), NOSPLIT, $0-32
-	MOVQ         base+0(FP), AX
-	MOVQ         searches+8(FP), CX
-	MOVQ         n+16(FP), DX
-	MOVQ         refMask+24(FP), BX
-	VMOVQ        BX, X0
+	MOVQ         base+0(FP), CX
+	MOVQ         searches+8(FP), DX
+	MOVQ         n+16(FP), BX
+	MOVQ         refMask+24(FP), SI
+	VMOVQ        SI, X0
 	VPBROADCASTQ X0, Y0
 	VPXOR        Y1, Y1, Y1
 
 search:
-	MOVQ         256(CX), SI
-	PREFETCHT0   (AX)(SI*1)
-	MOVQ         (CX), SI
-	VPBROADCASTQ 8(CX), Y2
-	XORL         DI, DI
-	VMOVDQU      (AX)(SI*1), Y3
+	MOVQ         256(DX), AX
+	LEAQ         (CX)(AX*1), AX
+	BYTE         $0x0f
+	BYTE         $0x0d
+	BYTE         $0x08
+	MOVQ         (DX), AX
+	VPBROADCASTQ 8(DX), Y2
+	XORL         R8, R8
+	VMOVDQU      (CX)(AX*1), Y3
 	VPANDN       Y3, Y0, Y4
 	VPCMPEQQ     Y2, Y4, Y4
 	VPCMPEQQ     Y1, Y3, Y3
 	VPOR         Y4, Y3, Y3
-	VMOVMSKPD    Y3, R8
-	SHLL         $0x00, R8
-	ORL          R8, DI
-	VMOVDQU      32(AX)(SI*1), Y3
+	VMOVMSKPD    Y3, DI
+	SHLL         $0x00, DI
+	ORL          DI, R8
+	VMOVDQU      32(CX)(AX*1), Y3
 	VPANDN       Y3, Y0, Y4
 	VPCMPEQQ     Y2, Y4, Y4
 	VPCMPEQQ     Y1, Y3, Y3
 	VPOR         Y4, Y3, Y3
-	VMOVMSKPD    Y3, R8
-	SHLL         $0x04, R8
-	ORL          R8, DI
-	MOVL         DI, R8
-	ORL          $0x00000080, R8
-	TZCNTL       R8, R8
-	LEAQ         (SI)(R8*8), R8
-	MOVQ         R8, (CX)
-	MOVQ         (AX)(R8*1), R8
-	ANDQ         BX, R8
-	SHLQ         $0x02, R8
-	ADDQ         $0x60, SI
-	TESTL        DI, DI
-	CMOVQEQ      SI, R8
-	PREFETCHT0   (AX)(R8*1)
-	PREFETCHT0   32(AX)(R8*1)
-	ADDQ         $0x10, CX
-	DECQ         DX
+	VMOVMSKPD    Y3, DI
+	SHLL         $0x04, DI
+	ORL          DI, R8
+	MOVL         R8, DI
+	ORL          $0x00000080, DI
+	TZCNTL       DI, DI
+	LEAQ         (AX)(DI*8), DI
+	MOVQ         DI, (DX)
+	MOVQ         (CX)(DI*1), DI
+	ANDQ         SI, DI
+	SHLQ         $0x02, DI
+	ADDQ         $0x60, AX
+	TESTL        R8, R8
+	CMOVQEQ      AX, DI
+	LEAQ         (CX)(DI*1), AX
+	BYTE         $0x0f
+	BYTE         $0x0d
+	BYTE         $0x08
+	PREFETCHT0   32(CX)(DI*1)
+	ADDQ         $0x10, DX
+	DECQ         BX
 	JNZ          search
 	VZEROUPPER
 	RET

@@ -2,7 +2,9 @@ package main
 
 import (
 	. "github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/ir"
 	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
 
 	"example.com/wordcount/mr/internal/kernel/gen/vec"
 )
@@ -20,7 +22,7 @@ func search() {
 	Label("search")
 	line, tag, stops := GP64(), w.New(), GP64()
 	MOVQ(Mem{Base: searches, Disp: searchLen * searchAhead}, line)
-	PREFETCHT0(Mem{Base: base, Index: line, Scale: 1})
+	prefetchForWriting(Mem{Base: base, Index: line, Scale: 1})
 	MOVQ(Mem{Base: searches}, line)
 	VPBROADCASTQ(Mem{Base: searches, Disp: 8}, tag)
 	XORL(stops.As32(), stops.As32())
@@ -46,11 +48,20 @@ func search() {
 	ADDQ(Imm(lineSize*3/2), line)
 	TESTL(stops.As32(), stops.As32())
 	CMOVQEQ(line, wanted)
-	PREFETCHT0(Mem{Base: base, Index: wanted, Scale: 1})
+	prefetchForWriting(Mem{Base: base, Index: wanted, Scale: 1})
 	PREFETCHT0(Mem{Base: base, Index: wanted, Scale: 1, Disp: lineSize / 2})
 	ADDQ(Imm(searchLen), searches)
 	DECQ(left)
 	JNZ(LabelRef("search"))
 	VZEROUPPER()
 	RET()
+}
+
+// prefetchForWriting takes a line away from the other cores, which an atomic write would otherwise
+// wait for. The assembler lacks PREFETCHW, so this spells it out for the address in AX. Haswell ignores it.
+func prefetchForWriting(at Mem) {
+	LEAQ(at, reg.RAX)
+	for _, b := range []byte{0x0f, 0x0d, 0x08} {
+		Instruction(&ir.Instruction{Opcode: "BYTE", Operands: []Op{U8(b)}, Inputs: []Op{reg.RAX}})
+	}
 }
