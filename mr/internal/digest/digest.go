@@ -29,15 +29,12 @@ func Of(data []byte) Digest { return Digest{}.Append(data) }
 // foldPowers are for the product of the two polynomials, so that one fold keeps both CRCs.
 var foldPowers = [2]uint64{0xec91fb0aa25b5e25, 0x53b812aa3a838a9b}
 
-// A fault in the choice of kernel is reported by the job.
-var folder = sync.OnceValue(func() kernel.Kernel { k, _ := kernel.Default(); return k })
-
 // Append returns the digest of the content with data after it.
 func (d Digest) Append(data []byte) Digest {
 	const worthFolding = 16 << 10
 	if len(data) >= worthFolding {
 		var residue [kernel.FoldLen]byte
-		if n := folder().Fold(&residue, data, &foldPowers); n > 0 {
+		if n := kernel.Chosen().Fold(&residue, data, &foldPowers); n > 0 {
 			d, data = d.Insert(d.Length, Digest{int64(n), Digest{}.update(residue[:]).Sum}), data[n:]
 		}
 	}

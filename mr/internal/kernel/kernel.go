@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"sync"
 )
 
 //go:generate go -C gen run ./scan -out ../scan_amd64.s -stubs ../scan_stubs_amd64.go -pkg kernel
@@ -45,3 +46,9 @@ func Default() (Kernel, error) {
 	}
 	return available[i], nil
 }
+
+// Chosen is [Default] for code that has no job at hand. A bad choice has already failed the job, and gives the portable kernel.
+var Chosen = sync.OnceValue(func() Kernel {
+	k, _ := Default()
+	return k
+})

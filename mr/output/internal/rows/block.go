@@ -41,7 +41,7 @@ func (b *Block) load(pairs []spill.Pair) []spill.Pair {
 		b.text, n = pairs[0].Key, 1
 	}
 	b.ascii = !b.escapes.find(b.text)
-	b.valid = b.ascii || vector().ValidUTF8(b.text)
+	b.valid = b.ascii || kernel.Chosen().ValidUTF8(b.text)
 	return pairs[:n]
 }
 

@@ -20,7 +20,7 @@ func (m *marks) find(text []byte) (nonASCII bool) {
 	}
 	n := (len(text) + 63) / 64
 	m.masks = append(slices.Grow(m.masks[:0], n+2)[:n], 0, 0)
-	return vector().Classify(m.masks[:n], text, m.set)
+	return kernel.Chosen().Classify(m.masks[:n], text, m.set)
 }
 
 // next returns the first mark at or after from, or a number past any text.

@@ -15,7 +15,6 @@ import (
 	"math/bits"
 	"slices"
 	"strconv"
-	"sync"
 
 	"example.com/wordcount/mr/internal/kernel"
 	"example.com/wordcount/spill"
@@ -25,12 +24,6 @@ const (
 	wide      = 64 // bytes that putKey moves at once
 	maxDigits = len("-9223372036854775808")
 )
-
-var vector = sync.OnceValue(func() kernel.Kernel {
-	// A bad choice of kernel has already failed the job, and the portable one comes with the error.
-	k, _ := kernel.Default()
-	return k
-})
 
 // Delimited appends lines of the prefix, a key, the separator and the count.
 func Delimited(dst, prefix []byte, pairs []spill.Pair, separator string) (_ []byte, valid bool) {
@@ -52,7 +45,7 @@ func Delimited(dst, prefix []byte, pairs []spill.Pair, separator string) (_ []by
 			at++
 		}
 	}
-	return out[:at], vector().ValidUTF8(out[start:at])
+	return out[:at], kernel.Chosen().ValidUTF8(out[start:at])
 }
 
 // Uniq appends the lines of GNU uniq -c: the count in at least seven columns, a space and the key.
@@ -80,7 +73,7 @@ func Uniq(dst []byte, pairs []spill.Pair) (_ []byte, valid bool) {
 		out[at] = '\n'
 		at++
 	}
-	return out[:at], vector().ValidUTF8(out[start:at])
+	return out[:at], kernel.Chosen().ValidUTF8(out[start:at])
 }
 
 func keyBytes(pairs []spill.Pair) (n int) {
