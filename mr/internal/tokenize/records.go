@@ -67,10 +67,7 @@ func (m *Mapper) mapAroundBadLines(from, to int) error {
 }
 
 // lineTokenizers serves EachRecord.
-var lineTokenizers = sync.Pool{New: func() any {
-	k, _ := kernel.Default() // a job has already refused a bad choice, and the fallback is sound
-	return newLineTokenizer(k)
-}}
+var lineTokenizers = sync.Pool{New: func() any { return newLineTokenizer(kernel.Chosen()) }}
 
 // EachRecord gives visit each line of b, or each value, with the
 // place where it starts in its source.

@@ -33,9 +33,8 @@ var builders = sync.Pool{New: func() any { return format.NewBuilder(memory.NewBu
 
 // Input describes data to a format.
 func Input(data []byte, fields ...string) format.Input {
-	k, _ := kernel.Default()
 	in := format.Input{
-		Head: data[:min(len(data), format.HeadSize)], Kernel: k, Budget: memory.NewBudget(limit, 1),
+		Head: data[:min(len(data), format.HeadSize)], Kernel: kernel.Chosen(), Budget: memory.NewBudget(limit, 1),
 		Random: func() (*io.SectionReader, error) {
 			return io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))), nil
 		},
